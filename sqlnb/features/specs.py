@@ -1,0 +1,151 @@
+"""Features as specifications: what to read from a row, free of any SQL dialect.
+
+A feature has one of four shapes, and counting and scoring know only the shapes:
+
+    open      a column's own values are the categories
+    coded     an expression picks one of a fixed list of `values`, by position from 1
+    numeric   a number that follows a distribution in sql/distributions/
+    bag       several tokens, or several counts, drawn from one multinomial
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from itertools import pairwise, product
+from typing import ClassVar, Literal
+
+MISSING = "(missing)"
+OTHER = "(other)"
+
+ColumnType = Literal["number", "text", "boolean", "list"]
+
+
+def spell(number: float) -> str:
+    """The one spelling of a number used as a category, so that 1 and 1.0 are the same value."""
+    return str(int(number)) if number == int(number) and abs(number) < 1e18 else repr(float(number))
+
+
+@dataclass(frozen=True)
+class Column:
+    """How a source column is read, whatever type it arrives in."""
+
+    name: str
+    type: ColumnType
+    missing: tuple[str, ...] = ()  # the spellings that mean "no value"
+    trim: bool = False  # whether spaces around text are padding
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+
+    kind: ClassVar[str]
+    shape: ClassVar[Literal["open", "coded", "numeric", "bag"]]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The source columns that the feature reads."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ColumnFeature(Feature):
+    column: str
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+
+@dataclass(frozen=True)
+class Coded(Feature):
+    shape = "coded"
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """The distinct names of the categories, in the order of their codes."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Categorical(ColumnFeature):
+    missing_is_value: bool = False
+
+    kind = "categorical"
+    shape = "open"
+
+
+@dataclass(frozen=True)
+class Binned(ColumnFeature, Coded):
+    """A number cut into ranges that hold their lower end; then the spike, then missing."""
+
+    cuts: tuple[float, ...] = ()
+    spike: float | None = None  # one value so common that it gets a bin to itself
+    missing_is_value: bool = False
+
+    kind = "binned"
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        cuts = [spell(cut) for cut in self.cuts]
+        inner = [f"{low} to < {high}" for low, high in pairwise(cuts)]
+        ranges = [f"< {cuts[0]}", *inner, f">= {cuts[-1]}"] if cuts else ["any other number"]
+        spike = [] if self.spike is None else [f"= {spell(self.spike)}"]
+        return (*ranges, *spike, *[MISSING] * self.missing_is_value)
+
+
+@dataclass(frozen=True)
+class Grouped(ColumnFeature, Coded):
+    """Categories pooled into groups; then every other value, then missing.
+
+    Members are text. Those of a number column are written by `spell`.
+    """
+
+    groups: tuple[tuple[str, ...], ...] = ()
+    missing_is_value: bool = False
+
+    kind = "grouped"
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        def describe(group: tuple[str, ...]) -> str:
+            shown = " or ".join(json.dumps(member, ensure_ascii=False) for member in group[:4])
+            return shown + (f" or {len(group) - 4} more" if len(group) > 4 else "")
+
+        return (*map(describe, self.groups), OTHER, *[MISSING] * self.missing_is_value)
+
+
+@dataclass(frozen=True)
+class Interaction(Coded):
+    """Every combination of its parts' categories, with the last part changing fastest."""
+
+    parts: tuple[Binned | Grouped, ...] = ()
+
+    kind = "interaction"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(part.column for part in self.parts)
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        phrases = [[f"{part.column} is {value}" for value in part.values] for part in self.parts]
+        return tuple(", and ".join(cell) for cell in product(*phrases))
+
+
+@dataclass(frozen=True)
+class Bag(Feature):
+    complement: bool = False
+    min_count: int = 1
+
+    shape = "bag"
+
+
+@dataclass(frozen=True)
+class Text(Bag, ColumnFeature):
+    """Lower-cased Unicode words, and runs of up to `ngrams` of them."""
+
+    ngrams: int = 1
+
+    kind = "text"
