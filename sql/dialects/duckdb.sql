@@ -1,0 +1,63 @@
+{# Everything that engines spell differently, as DuckDB spells it. The other files in this
+   folder override only what differs. Templates reach these macros as `engine.<name>`. #}
+
+{% macro text(x) %}cast({{ x }} as varchar){% endmacro %}
+{% macro double(x) %}cast({{ x }} as double){% endmacro %}
+{% macro try_double(text) %}try_cast({{ text }} as double){% endmacro %}
+{% macro trim(text) %}trim({{ text }}){% endmacro %}
+{% macro lower(text) %}lower({{ text }}){% endmacro %}
+{% macro fail(message) %}error({{ message }}){% endmacro %}
+{% macro exp(x) %}exp({{ x }}){% endmacro %}
+
+{# A column's own collation, such as NOCASE, would merge categories. #}
+{% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
+
+{# For a column whose type is not known until the SQL runs. The tests fold away when it binds. #}
+{% macro is_text(x) %}typeof({{ x }}) = 'VARCHAR'{% endmacro %}
+{% macro is_boolean(x) %}typeof({{ x }}) = 'BOOLEAN'{% endmacro %}
+{% macro is_fraction(x) %}typeof({{ x }})[:5] in ('DOUBL', 'FLOAT', 'DECIM'){% endmacro %}
+{% macro any_double(x) %}{{ double(x) }}{% endmacro %}
+
+{% macro list(items) %}[{{ items | commas }}]{% endmacro %}
+{% macro text_list(x) %}cast({{ x }} as varchar[]){% endmacro %}
+{% macro item(list, position) %}({{ list }})[{{ position }}]{% endmacro %}
+{# NULL when the value is absent. #}
+{% macro position(list, value) %}list_position({{ list }}, {{ value }}){% endmacro %}
+
+{# One string cast to a list binds some forty times faster than as many literals. #}
+{% macro doubles(numbers) %}{{ numbers | json | string }}::double[]{% endmacro %}
+{% macro strings(texts) -%}
+{% if texts | length <= 100 %}{{ list(texts | map("string")) }}
+{%- else %}from_json({{ texts | json | string }}, '["varchar"]'){% endif %}
+{%- endmacro %}
+
+{# Select-list entries that turn lists of one length into rows. #}
+{% macro unzip(names, lists) -%}
+{% for name in names %}
+unnest({{ lists[loop.index0] }}) as {{ name }}{% if not loop.last %},
+           {%+ endif %}
+{% endfor %}
+{%- endmacro %}
+
+{# The tokens of a text, perhaps with empty ones among them. Blanking the separators and then
+   splitting takes half the time of extracting the words. #}
+{% macro words(text) -%}
+string_split(regexp_replace(lower({{ text }}), '[^\p{L}\p{M}\p{N}_ ]+', ' ', 'g'), ' ')
+{%- endmacro %}
+{% macro without_blanks(list) %}list_filter({{ list }}, lambda word: word <> ''){% endmacro %}
+{% macro concatenate(lists) %}list_concat({{ lists | commas }}){% endmacro %}
+{% macro runs(words, length) -%}
+list_transform(range(1, len({{ words }}) - {{ length | integer }} + 2), lambda word_at: concat_ws(' '
+{%- for step in range(length) %}, {{ words }}[word_at + {{ step | integer }}]{% endfor %}))
+{%- endmacro %}
+
+{# A repeatable number in [0, 1) for each row. #}
+{% macro uniform(seed) -%}
+hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551616e0
+{%- endmacro %}
+
+{# How the input's own columns travel through the steps of a query and come out at its end. #}
+{% macro carry_input(alias) %}{{ alias }}.*{% endmacro %}
+{% macro input_columns(helpers) %}* exclude ({{ helpers | commas }}){% endmacro %}
+{# Ends a step whose results later steps use several times. #}
+{% macro fence() %}{% endmacro %}

@@ -1,0 +1,142 @@
+"""Rendering of the templates in sql/, for one dialect at a time.
+
+A template can print only `Sql`: the result of a filter below, of a macro, or of another
+template. Anything else is an error, so a user's text cannot reach a statement unquoted.
+"""
+
+import json
+import math
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import jinja2
+from markupsafe import Markup as Sql
+
+from sqlnb.errors import OptionError, choices
+
+__all__ = ["DISTRIBUTIONS", "Sql", "identifier", "macros", "quoting", "render"]
+
+FOLDER = Path(__file__).parent / "sql"
+DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "distributions").glob("*.sql"))
+
+
+@dataclass(frozen=True)
+class Quoting:
+    """How one dialect writes names and literals."""
+
+    name_quote: str = '"'
+    string_prefix: str = ""
+    backslashes: bool = False  # whether a backslash escapes the next character of a string
+    nul: str | None = None  # an expression for the character that cannot stand in SQL text
+    double_suffix: str = ""
+    longest_name: int | None = None  # in bytes
+
+    def identifier(self, name: str) -> Sql:
+        if not name or "\0" in name:
+            raise OptionError(f"{name!r} cannot be a name in SQL. Rename it.")
+        if self.longest_name and len(name.encode()) > self.longest_name:
+            raise OptionError(
+                f'The name "{name}" is longer than the {self.longest_name} bytes that this '
+                "database keeps. Shorten the column's name, or the label."
+            )
+        quote = self.name_quote
+        return Sql(quote + name.replace(quote, quote * 2) + quote)
+
+    def string(self, text: str) -> Sql:
+        if "\0" in text:
+            if self.nul is None:
+                raise OptionError(f"This database cannot hold {text!r}: it has a NUL character.")
+            return Sql("(" + f" || {self.nul} || ".join(map(self.string, text.split("\0"))) + ")")
+        if self.backslashes:
+            # Spark substitutes ${variable} before it parses, even inside a string.
+            text = text.replace("\\", "\\\\").replace("'", "\\047").replace("${", "$\\173")
+            return Sql(f"{self.string_prefix}'{text}'")
+        return Sql("'" + text.replace("'", "''") + "'")
+
+    def double(self, number: float) -> Sql:
+        if not math.isfinite(number):
+            raise ValueError(f"{number} has no literal in SQL")
+        # Without an exponent the literal is a DECIMAL, which overflows in products.
+        text = repr(float(number))
+        text = (text if "e" in text else f"{text}e0") + self.double_suffix
+        return Sql(f"({text})" if text.startswith("-") else text)
+
+
+DIALECTS = {
+    "duckdb": Quoting(nul="chr(0)"),
+    "spark": Quoting(name_quote="`", backslashes=True, nul="chr(0)"),
+    # An E string means the same whatever standard_conforming_strings is; 1.5e0 alone is numeric.
+    "postgres": Quoting(
+        string_prefix="E", backslashes=True, double_suffix="::float8", longest_name=63
+    ),
+}
+
+
+def quoting(dialect: str) -> Quoting:
+    if dialect not in DIALECTS:
+        raise OptionError(f'There is no dialect "{dialect}". {choices(dialect, DIALECTS)}')
+    return DIALECTS[dialect]
+
+
+identifier = DIALECTS["duckdb"].identifier
+
+
+def render(template: str, dialect: str = "duckdb", **values: Any) -> Sql:
+    """The SQL of one template, such as "count.sql"."""
+    return Sql(_environment(dialect).get_template(template).render(values).strip())
+
+
+def macros(template: str, dialect: str = "duckdb") -> Any:
+    """The macros of one template, as attributes that return `Sql`."""
+    return _environment(dialect).get_template(template).module
+
+
+def _only_sql(value: object) -> Sql:
+    if not isinstance(value, Sql):
+        raise TypeError(f"a template printed {value!r} without a filter")
+    return value
+
+
+def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
+    return Sql(separator.join(map(_only_sql, parts)))
+
+
+def _total(terms: Iterable[Sql], separator: str = " + ") -> Sql:
+    """A sum in nested groups: a flat one of 1,000 terms passes the engines' depth limits."""
+    parts = list(terms)
+    while len(parts) > 12:
+        groups = (parts[start : start + 8] for start in range(0, len(parts), 8))
+        parts = [Sql(f"({_joined(group, separator)})") for group in groups]
+    return _joined(parts, separator) or Sql("0")
+
+
+@cache
+def _environment(dialect: str) -> jinja2.Environment:
+    quote = quoting(dialect)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,  # only so that macros return Sql; nothing else gets past `finalize`
+        finalize=_only_sql,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "identifier": quote.identifier,
+        "string": quote.string,
+        "double": quote.double,
+        "integer": lambda number: Sql(operator.index(number)),
+        "json": lambda items: json.dumps(items, ensure_ascii=False, allow_nan=False),
+        "commas": _joined,
+        "total": _total,
+    }
+    environment.globals["engine"] = engine = SimpleNamespace()
+    for name in ("duckdb", dialect):  # DuckDB's spellings are the defaults
+        vars(engine).update(vars(environment.get_template(f"dialects/{name}.sql").module))
+    return environment
