@@ -1,0 +1,2 @@
+-- Reads some files. Yields the number of their rows.
+select count(*) from ({{ rows }})

@@ -1,0 +1,77 @@
+"""JSON Lines, typed by every value in the files rather than by the first few."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from duckdb.sqltypes import VARCHAR, DuckDBPyType
+
+from sqlnb.errors import DataError
+from sqlnb.files.cells import unique_names
+from sqlnb.files.options import FileOptions
+from sqlnb.files.paths import literal
+from sqlnb.files.table import WHOLE, FileTable
+from sqlnb.files.text import SMALL_BYTES, as_utf8, spread_records, tidy_copy
+from sqlnb.templates import Sql, render
+
+
+class JsonTable(FileTable):
+    def __init__(
+        self,
+        con: DuckDBPyConnection,
+        path: str,
+        files: Sequence[Path],
+        options: FileOptions,
+        text_columns: Collection[str],
+    ) -> None:
+        super().__init__(con, path, files)
+        self._texts = [self._open(file, options) for file in files]
+        self._originals = dict(zip(self._texts, files))
+        as_text = {name.lower() for name in text_columns}
+        with self._probing() as probe:
+            found = probe.sql(render("files/json_types.sql", paths=map(literal, self._texts)))
+            self._columns = {
+                name: str(_faithful(kind, name.strip().lower() in as_text))
+                for name, kind in zip(found.columns, found.types)
+            }
+        self._sql = self._select(self._texts)
+        self.relation = con.sql(self._sql)
+
+    def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
+        sizes = [text.stat().st_size for text in self._texts]
+        if sum(sizes) > SMALL_BYTES:
+            samples = [self._scratch.new_file() for _ in sizes]
+            estimate = sum(
+                spread_records(text, rb"\{[^\r\n]*\}", 0, max(1, rows * size // sum(sizes)), sample)
+                for text, size, sample in zip(self._texts, sizes, samples)
+            )
+            if estimate > 2 * WHOLE * rows:
+                return self._con.sql(self._select(samples)), False
+        return self._scan_for_sample(self._sql, rows)
+
+    def _open(self, file: Path, options: FileOptions) -> Path:
+        text = as_utf8(file, options.encoding, self._scratch)
+        with text.open("rb") as stream:
+            start = stream.read(4096)
+        if not start.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n[]"):
+            raise DataError(f'"{file}" is empty. Give a file with one JSON object on each line.')
+        return tidy_copy(text, self._scratch) if start.startswith(b"\xef\xbb\xbf") else text
+
+    def _select(self, texts: Sequence[Path]) -> Sql:
+        return render(
+            "files/json.sql",
+            paths=map(literal, texts),
+            columns=list(
+                zip(self._columns.items(), unique_names([n.strip() for n in self._columns]))
+            ),
+            partitions=self._partitions(self.paths, list(self._columns)),
+        )
+
+
+def _faithful(guess: DuckDBPyType, as_text: bool) -> DuckDBPyType:
+    """JSON's own types. Mixed values, and strings that resemble dates or times, stay text."""
+    if guess.id == "list":
+        return duckdb.list_type(_faithful(duckdb.sqltype(str(guess)[:-2]), as_text))
+    scalar = guess.id in ("bigint", "ubigint", "hugeint", "double", "boolean") and not as_text
+    return guess if scalar or guess.id in ("struct", "map") else VARCHAR
