@@ -8,7 +8,8 @@ case when regexp_matches({{ cell }}, '^[^\d]*[-−(]|-[^\d]*$') then '-' else ''
          || replace(regexp_replace(regexp_replace({{ cell }}, '^[^\d.,]+|[^\d]+$', '', 'g'),
                                    {{ ("[^-+eE0-9" ~ mark ~ "]") | string }}, '', 'g'), ',', '.')
 {%- endset %}
-case when not regexp_full_match({{ cell }}, {{ patterns[mark] | string }}) then {{ cell }}
+case when regexp_full_match({{ cell }}, {{ ("[-+]?\\d+([" ~ mark ~ "]\\d+)?") | string }}) then replace({{ cell }}, ',', '.')
+       when not regexp_full_match({{ cell }}, {{ patterns[mark] | string }}) then {{ cell }}
        when contains({{ cell }}, '%') then coalesce(try_cast({{ digits }} || 'e-2' as double)::varchar, {{ cell }})
        else {{ digits }} end
 {%- endmacro %}

@@ -1,8 +1,9 @@
 """CSV, TSV and worksheets: every cell as text, streamed by DuckDB's reader."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from sqlnb.errors import notify
 from sqlnb.files.layout import Layout, read_head, refuse_footer
-from sqlnb.files.numbers import PATTERNS, decimal_marks
+from sqlnb.files.numbers import PATTERNS, decimal_marks, hint_pattern
 from sqlnb.files.options import FileOptions
 from sqlnb.files.paths import FORMATS, literal, suffix
 from sqlnb.files.table import WHOLE, FileTable
@@ -39,6 +40,7 @@ class _Run:
 
     parts: list[_Part]
     marks: dict[str, str] = field(default_factory=dict)  # of the columns to rewrite
+    rows: int | None = None  # known only for small files
 
     @property
     def size(self) -> int:
@@ -69,6 +71,8 @@ class DelimitedTable(FileTable):
         self.relation = con.sql(self._sql)
 
     def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
+        if sum(math.inf if run.rows is None else run.rows for run in self._runs) <= WHOLE * rows:
+            return self.relation, True
         if sum(run.size for run in self._runs) > SMALL_BYTES:
             runs, estimate = self._spread(self._runs, rows)
             if estimate > 2 * WHOLE * rows:
@@ -82,11 +86,16 @@ class DelimitedTable(FileTable):
     @cached_property
     def _types(self) -> dict[str, str]:
         columns = [name for name in self.relation.columns if name.lower() not in self._text_columns]
-        if not columns:
-            return {}
+        types: dict[str, str] = {}
         with self._probing() as probe:
-            sql = render("files/lossless_types.sql", rows=self._sql, columns=columns)
-            return dict(probe.execute(sql).fetchall())
+            for limit in (2048, None):  # the first rows rule out most columns of text
+                if columns:
+                    sql = render(
+                        "files/lossless_types.sql", rows=self._sql, columns=columns, limit=limit
+                    )
+                    types |= dict(probe.execute(sql).fetchall())
+                columns = [name for name in columns if types.get(name) != "VARCHAR"]
+        return types
 
     def _open(self, file: Path) -> _Part:
         options, numbers = self._options, frozenset[int]()
@@ -116,28 +125,27 @@ class DelimitedTable(FileTable):
 
     def _inspect(self, probe: DuckDBPyConnection, run: _Run) -> _Run:
         """Check that the reader accepts the run's first rows, and find its local numbers."""
-        first, whole = run.parts[0], run.size <= SMALL_BYTES or bool(self._options.decimal)
-        rows = max(200, _FORMAT_SAMPLE_CELLS // len(first.layout.names))
-        limit = SMALL_BYTES if run.size <= SMALL_BYTES else rows
+        first, decimal = run.parts[0], self._options.decimal
+        names, delimiter = first.layout.names, first.layout.delimiter
+        small = run.size <= SMALL_BYTES
+        rows = SMALL_BYTES if small else max(200, _FORMAT_SAMPLE_CELLS // len(names))
+        survey = partial(
+            render, "files/survey.sql", limit=rows, hint=hint_pattern(delimiter, decimal)
+        )
         try:
-            probe.sql(self._select([run])).limit(limit).count("*").fetchall()
+            [(count, hinted)] = probe.execute(survey(rows=self._select([run]))).fetchall()
         except duckdb.InvalidInputException:
             # The reader rejects mixed line ends and lines of spaces. A copy mends only those.
             run = _Run([self._tidied(part) for part in run.parts])
-            probe.sql(self._select([run])).limit(limit).count("*").fetchall()
-        exempt = {name for part in run.parts for name in part.stored_numbers}
-        columns = [
-            name
-            for name in first.layout.names
-            if name not in exempt and name.lower() not in self._text_columns
-        ]
-        if not columns:
+            [(count, hinted)] = probe.execute(survey(rows=self._select([run]))).fetchall()
+        run = replace(run, rows=count if small else None)
+        columns = [name for name in names if name.lower() not in self._text_columns]
+        if not columns or (small and not hinted):
             return run
-        seen = self._select([run] if whole else self._spread([run], rows)[0])
-        delimiter, decimal = first.layout.delimiter, self._options.decimal
-        return _Run(
-            run.parts, decimal_marks(probe, seen, columns, delimiter, decimal, first.original)
-        )
+        seen = self._select([run] if small else self._spread([run], rows)[0])
+        stored = {name for part in run.parts for name in part.stored_numbers}
+        marks = decimal_marks(probe, seen, columns, stored, delimiter, decimal, first.original)
+        return replace(run, marks=marks)
 
     def _tidied(self, part: _Part) -> _Part:
         text = tidy_copy(part.text, self._scratch)

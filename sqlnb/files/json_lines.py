@@ -1,6 +1,7 @@
 """JSON Lines, typed by every value in the files rather than by the first few."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 from pathlib import Path
 
 import duckdb
@@ -26,21 +27,34 @@ class JsonTable(FileTable):
         text_columns: Collection[str],
     ) -> None:
         super().__init__(con, path, files)
+        self._by_line = True  # false for one big array, which cannot be entered midway
         self._texts = [self._open(file, options) for file in files]
         self._originals = dict(zip(self._texts, files))
         as_text = {name.lower() for name in text_columns}
         with self._probing() as probe:
             found = probe.sql(render("files/json_types.sql", paths=map(literal, self._texts)))
-            self._columns = {
-                name: str(_faithful(kind, name.strip().lower() in as_text))
-                for name, kind in zip(found.columns, found.types)
-            }
+            self._keys, self._names = (
+                found.columns,
+                unique_names([key.strip() for key in found.columns]),
+            )
+            self._kinds = [
+                str(_faithful(kind, name.lower() in as_text))
+                for name, kind in zip(self._names, found.types)
+            ]
+            doubles = [at for at, kind in enumerate(self._kinds) if kind == "DOUBLE"]
+            rows = self._select(self._texts)
+            sql = render(
+                "files/json_sizes.sql", rows=rows, columns=[self._names[at] for at in doubles]
+            )
+            [too_long] = probe.execute(sql).fetchall()
+        for position in compress(doubles, too_long):
+            self._kinds[position] = "VARCHAR"
         self._sql = self._select(self._texts)
         self.relation = con.sql(self._sql)
 
     def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
         sizes = [text.stat().st_size for text in self._texts]
-        if sum(sizes) > SMALL_BYTES:
+        if sum(sizes) > SMALL_BYTES and self._by_line:
             samples = [self._scratch.new_file() for _ in sizes]
             estimate = sum(
                 spread_records(text, rb"\{[^\r\n]*\}", 0, max(1, rows * size // sum(sizes)), sample)
@@ -56,16 +70,15 @@ class JsonTable(FileTable):
             start = stream.read(4096)
         if not start.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n[]"):
             raise DataError(f'"{file}" is empty. Give a file with one JSON object on each line.')
+        self._by_line &= start.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"{"
         return tidy_copy(text, self._scratch) if start.startswith(b"\xef\xbb\xbf") else text
 
     def _select(self, texts: Sequence[Path]) -> Sql:
         return render(
             "files/json.sql",
             paths=map(literal, texts),
-            columns=list(
-                zip(self._columns.items(), unique_names([n.strip() for n in self._columns]))
-            ),
-            partitions=self._partitions(self.paths, list(self._columns)),
+            columns=list(zip(self._keys, self._kinds, self._names)),
+            partitions=self._partitions(self.paths, self._names),
         )
 
 

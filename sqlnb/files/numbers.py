@@ -28,6 +28,14 @@ def _pattern(mark: str) -> str:
 PATTERNS = {mark: _pattern(mark) for mark in ".,"}
 
 
+def hint_pattern(delimiter: str, decimal: str | None) -> str:
+    """A cheap search, in cells joined by `|`, that passes over most files of plain numbers."""
+    hints = [rf"\d({_SPACE}|['’])\d{{3}}", r",\d|[%−]|\([\d.]|\d- *(\||$)", _CURRENCY]
+    if delimiter != "," or decimal == ",":
+        hints.append(r"\d\.\d{3}(\D|$)")
+    return "|".join(hints)
+
+
 @dataclass(frozen=True)
 class _Evidence:
     """What one column shows. Each text is an example of such a cell."""
@@ -44,6 +52,7 @@ def decimal_marks(
     probe: DuckDBPyConnection,
     rows: Sql,
     columns: Collection[str],
+    stored: Collection[str],
     delimiter: str,
     decimal: str | None,
     shown: Path,
@@ -51,6 +60,7 @@ def decimal_marks(
     """The decimal mark of each of `columns`, in the query `rows`, that needs rewriting.
 
     A column's own cells decide; failing that the other columns, and then the delimiter.
+    The `stored` columns hold a workbook's own numbers, which are always written with a point.
     """
     sql = render(
         "files/number_formats.sql",
@@ -77,17 +87,18 @@ def decimal_marks(
             raise DataError(
                 f"{where} mixes {' and '.join(column.units)}. Use one unit, or {_as_text(column)}."
             )
-        if decimal and own != {"."}:
-            mark = decimal
-        elif own or not column.either:
-            mark = max(own, default=".")
-        elif not (mark := _settle(column.either, shown_marks, delimiter)):
+        if column.name in stored or own == {"."}:
+            mark = "."
+        elif decimal or own:
+            mark = decimal or ","
+        elif not (mark := _settle(column.either or "", shown_marks, delimiter)) and column.either:
             raise DataError(
                 f'{where} holds "{column.either}", where the mark may set off decimals or '
                 'thousands. Pass decimal="." or decimal=",".'
             )
-        if column.local or (mark == "," and column.either):
-            marks[column.name] = mark
+        # A sample may miss a column's few local numbers, so a known format covers every column.
+        if column.local or mark == "," or decimal:
+            marks[column.name] = mark or "."
         if delimiter == "," and column.needs_comma and decimal is None:
             notify(
                 f'{where} holds "{column.needs_comma}", which was read with a decimal comma. '

@@ -1,16 +1,18 @@
 """Parquet files, whose columns and types may drift from one file to the next."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from sqlnb.files.paths import literal
 from sqlnb.files.table import WHOLE, FileTable
-from sqlnb.templates import render
+from sqlnb.templates import Sql, render
 
 _STRIDE_CELLS = 10_000_000  # past this, decoding every row for a sample costs more than 30 ms
-_RANGES = 8
+_FEWEST_RANGES, _MOST_RANGES = 8, 32
 
 
 class ParquetTable(FileTable):
@@ -20,28 +22,36 @@ class ParquetTable(FileTable):
         with self._probing() as probe:
             sql = render("files/parquet_columns.sql", paths=self._literals)
             self._columns = probe.sql(sql).columns
-        self._partition_columns = self._partitions(files, self._columns)
-        self.relation = self._select()
+        self._sql = self._select()
+        self.relation = con.sql(self._sql)
 
     def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
         with self._probing() as probe:
             sql = render("files/parquet_rows.sql", paths=self._literals)
-            [(count,)] = probe.execute(sql).fetchall()
+            rows_of = {Path(name): count for name, count in probe.execute(sql).fetchall()}
+        starts = [0, *accumulate(rows_of[file.absolute()] for file in self.paths)]
+        count = starts[-1]
         if count <= WHOLE * rows:
             return self.relation, True
-        if len(self.paths) > 1 or count * len(self._columns) <= _STRIDE_CELLS:
-            return self._select(stride=count // rows), False
-        length = -(-rows // _RANGES)
-        firsts = [(count - length) * step // (_RANGES - 1) for step in range(_RANGES)]
-        return self._select(ranges=[(first, first + length - 1) for first in firsts]), False
+        hidden = {"file_index", "file_row_number"} & {name.lower() for name in self._columns}
+        if count * len(self._columns) <= _STRIDE_CELLS or hidden:
+            return self._con.sql(self._select(stride=count // rows)), False
+        steps = min(max(_FEWEST_RANGES, len(self.paths)), _MOST_RANGES)
+        length, ranges = -(-rows // steps), []
+        for step in range(steps):
+            position = (count - length) * step // (steps - 1)
+            file = bisect_right(starts, position) - 1
+            first = min(position, starts[file + 1] - length) - starts[file]
+            partitions = self._partitions([self.paths[file]], self._columns)
+            ranges.append((self._literals[file], partitions, first, first + length - 1))
+        sql = render("files/parquet_ranges.sql", rows=self._sql, ranges=ranges)
+        return self._con.sql(sql), False
 
-    def _select(self, stride: int = 0, ranges: Sequence[tuple[int, int]] = ()) -> DuckDBPyRelation:
-        sql = render(
+    def _select(self, stride: int = 0) -> Sql:
+        return render(
             "files/parquet.sql",
             paths=self._literals,
             columns=self._columns,
-            partitions=self._partition_columns,
+            partitions=self._partitions(self.paths, self._columns),
             stride=stride,
-            ranges=ranges,
         )
-        return self._con.sql(sql)

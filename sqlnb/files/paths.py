@@ -33,7 +33,7 @@ def find_files(path: str) -> tuple[str, list[Path]]:
     if os.path.isfile(path):
         files = [Path(path)]
     else:
-        matches = [path] if os.path.isdir(path) else glob.glob(path, recursive=True)
+        matches = [path] if os.path.isdir(path) else glob.glob(_pattern(path), recursive=True)
         files = sorted({file for match in matches for file in _data_files(Path(match))})
     if not files:
         problem = "holds no data files" if os.path.isdir(path) else "matches no file"
@@ -50,10 +50,16 @@ def find_files(path: str) -> tuple[str, list[Path]]:
     return next(iter(examples)), files
 
 
+def _pattern(path: str) -> str:
+    """The glob, with any brackets in the folder that it starts from taken literally."""
+    folder = next((parent for parent in Path(path).parents if os.path.isdir(parent)), Path())
+    return str(glob.escape(str(folder)) / Path(path).relative_to(folder))
+
+
 def _data_files(match: Path) -> Iterable[Path]:
     """Leaves out what writers keep beside data: _SUCCESS, _delta_log/, .crc and ~$ lock files."""
     for file in match.rglob("*") if match.is_dir() else [match]:
-        hidden = any(part.startswith(("_", ".")) for part in file.relative_to(match).parts)
+        hidden = any(part[0] in "_." and "=" not in part for part in file.relative_to(match).parts)
         if suffix(file) in FORMATS and file.is_file() and not (hidden or file.name[:2] == "~$"):
             yield file
 

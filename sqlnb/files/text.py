@@ -5,14 +5,13 @@ import mmap
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice, pairwise
 from pathlib import Path
 
 from sqlnb.errors import DataError, notify
 
 SMALL_BYTES = 2**21  # a file up to this size is inspected whole; a larger one, by samples
+ENCODING_REMEDY = 'Pass its encoding, such as encoding="cp1252", or save it as UTF-8.'
 _RANGES = 100
 
 
@@ -33,12 +32,6 @@ class Scratch:
         return Path(self._folder.name, f"{self._files}.txt")
 
 
-@contextmanager
-def _mapped(path: Path) -> Iterator[mmap.mmap]:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        yield data
-
-
 def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> Path:
     """The file itself if DuckDB can stream it, and otherwise a decoded copy."""
     zipped = path.suffix.lower() == ".gz"
@@ -57,17 +50,14 @@ def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> Path:
         raise DataError(f'"{path}" is not {encoding} text. {ENCODING_REMEDY}') from error
 
 
-ENCODING_REMEDY = 'Pass its encoding, such as encoding="cp1252", or save it as UTF-8.'
-
-
 def _encoding_of(head: bytes, path: Path) -> str:
     wide = b"\0" in head[:4] or head[:2] in (b"\xff\xfe", b"\xfe\xff")
-    if head.isascii() and not wide:
-        return "utf_8"
+    if not wide and len(head.decode(errors="ignore").encode()) == len(head):
+        return "utf_8"  # there is nothing to decode
     from charset_normalizer import from_bytes
 
     # Other code pages cannot be told from Windows-1252 by the few accents in a table.
-    known = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["utf_8", "cp1252"]
+    known = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
     match = from_bytes(head, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
     if match is None:
         raise DataError(f'"{path}" is not UTF-8, UTF-16 or Windows-1252. {ENCODING_REMEDY}')
@@ -117,7 +107,11 @@ def spread_records(path: Path, record: bytes, start: int, rows: int, sample: Pat
     pattern = re.compile(rb"(?<![^\r\n])(" + record + rb")(?:\r\n?|\n|\Z)")
     ranges = max(1, min(_RANGES, rows))
     estimate = 0.0
-    with _mapped(path) as data, sample.open("wb") as target:
+    with (
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        sample.open("wb") as target,
+    ):
         edges = [start + (len(data) - start) * step // ranges for step in range(ranges + 1)]
         for begin, end in pairwise(edges):
             candidates = pattern.finditer(data, begin, min(len(data), end + SMALL_BYTES))

@@ -2,6 +2,8 @@
 
 import csv
 import datetime
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +31,7 @@ def sheet_as_csv(path: Path, sheet: str | None, target: Path) -> frozenset[int]:
     fractions: set[int] = set()
     with target.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for row in chosen.iter_rows(preserve_errors=True) if chosen.height else ():
+        for row in _rows(chosen):
             fractions.update(
                 at for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1
             )
@@ -44,11 +46,11 @@ def _choose(book: "CalamineWorkbook", sheet: str | None, path: Path) -> "Calamin
     if sheet is not None:
         for meta in listed:
             if meta.name.strip().lower() == str(sheet).strip().lower():
-                return book.get_sheet_by_name(meta.name)
+                return book.get_sheet_by_name(meta.name, load_merged_cells=True)
         names = [meta.name for meta in listed]
         raise OptionError(f'"{path}" has no sheet "{sheet}". {choices(sheet, names)}')
     visible = [
-        book.get_sheet_by_name(meta.name)
+        book.get_sheet_by_name(meta.name, load_merged_cells=True)
         for meta in listed
         if meta.visible == SheetVisibleEnum.Visible
     ]
@@ -63,6 +65,22 @@ def _choose(book: "CalamineWorkbook", sheet: str | None, path: Path) -> "Calamin
             f'Choose one, such as sheet="{tables[0].name}".'
         )
     return tables[0]
+
+
+def _rows(sheet: "CalamineSheet") -> Iterator[Sequence[object]]:
+    """The sheet's rows, with a cell that is merged down a column repeated in each of them."""
+    if sheet.start is None:
+        return
+    merged = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        for number in range(top + 1, bottom + 1) if left == right else ():
+            merged[number].append(left - sheet.start[1])
+    above: Sequence[object] = ()
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows):
+        repeated = merged.get(number, ())
+        above = [above[at] if at in repeated else cell for at, cell in enumerate(row)]
+        yield above
 
 
 def _text(cell: object) -> str:

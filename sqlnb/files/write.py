@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import duckdb
 from duckdb import DuckDBPyRelation
@@ -63,7 +64,7 @@ def write_file(relation: DuckDBPyRelation, path: PathName, inputs: Iterable[Path
             if suffix == ".parquet":
                 relation.to_parquet(str(draft))
             elif suffix == ".jsonl":
-                lines = relation.query("result_rows", render("files/json_text.sql"))
+                lines = _query(relation, render("files/json_text.sql"))
                 lines.to_csv(str(draft), header=False, sep="\x01", quotechar="", escapechar="")
             elif suffix == ".xlsx":
                 _write_workbook(relation, draft)
@@ -73,6 +74,10 @@ def write_file(relation: DuckDBPyRelation, path: PathName, inputs: Iterable[Path
             if draft.parent.name not in str(error):
                 raise
             raise _unwritable(path, str(error).rpartition(": ")[2]) from error
+
+
+def _query(relation: DuckDBPyRelation, sql: str) -> DuckDBPyRelation:
+    return cast(DuckDBPyRelation, relation.query("result_rows", sql))
 
 
 def _unwritable(path: PathName, reason: object) -> DataError:
@@ -93,7 +98,7 @@ def _write_workbook(relation: DuckDBPyRelation, draft: Path) -> None:
     if count >= _EXCEL_ROWS:
         raise LimitError(f"A sheet holds at most {_EXCEL_ROWS - 1:,} rows. {_LEAVE_EXCEL}")
     columns = [(name, _EXCEL_TYPES.fullmatch(kind.id)) for name, kind in zip(names, relation.types)]
-    cells = relation.query("result_rows", render("files/sheet_cells.sql", columns=columns))
+    cells = _query(relation, render("files/sheet_cells.sql", columns=columns))
     book = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": draft.parent})
     book.use_zip64()
     sheet = book.add_worksheet()
@@ -101,8 +106,7 @@ def _write_workbook(relation: DuckDBPyRelation, draft: Path) -> None:
         datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
         datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
     }
-    batches = iter(lambda: cells.fetchmany(2048), [])
-    for number, row in enumerate(chain([names], chain.from_iterable(batches))):
+    for number, row in enumerate(chain([names], cells.iter_rows())):
         for position, value in enumerate(row):
             if isinstance(value, bool):
                 sheet.write_boolean(number, position, value)
