@@ -72,7 +72,7 @@ def read_head(text: Path, shown: Path, options: FileOptions) -> Head:
     at = _header_position(rows) if options.skip_rows is None else options.skip_rows
     at = next(position for position in range(at, len(rows)) if any(rows[position]))
     header, data = rows[at], [row for row in rows[at + 1 :] if any(row)]
-    if options.skip_rows is None and _is_data(header, data):
+    if options.skip_rows is None and _is_data(header, [row for row in data if row != header]):
         raise DataError(
             f'"{shown}" seems to have no header: line {at + 1} holds values, such as '
             f'"{header[0]}". Add a row of column names, or pass skip_rows={at} if these are names.'

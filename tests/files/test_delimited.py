@@ -79,6 +79,7 @@ def test_guesses_are_announced(read, put):
         ('c,"a;b"\n1,"x;y"\n', [("c", "a;b"), ("1", "x;y")]),
         ("a\n$1€\n", [("a",), ("$1€",)]),
         ("a,b\n", [("a", "b")]),
+        ("a,b\nx,y\na,b\n", [("a", "b"), ("x", "y"), ("a", "b")]),
     ],
 )
 def test_ordinary_files_are_read_as_written(read, put, text, table):
