@@ -1,0 +1,65 @@
+"""sqlnb: a Naive Bayes classifier that lives in your database.
+
+Names are imported when first used, so that `sqlnb --help` does not wait for DuckDB and pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sqlnb.errors import (
+    DatabaseError,
+    DataError,
+    Error,
+    LimitError,
+    ModelError,
+    Notice,
+    OptionError,
+)
+
+if TYPE_CHECKING:
+    from sqlnb.api import drop, fit, from_counts, list_models, load
+    from sqlnb.estimator import NaiveBayesClassifier as NaiveBayesClassifier
+    from sqlnb.evaluation.compare import compare
+    from sqlnb.evaluation.cross_validation import cross_validate
+    from sqlnb.model import Model
+    from sqlnb.sources.postgres import Postgres
+
+__all__ = [
+    "DataError",
+    "DatabaseError",
+    "Error",
+    "LimitError",
+    "Model",
+    "ModelError",
+    "Notice",
+    "OptionError",
+    "Postgres",
+    "compare",
+    "cross_validate",
+    "drop",
+    "fit",
+    "from_counts",
+    "list_models",
+    "load",
+]
+
+_HOMES = {
+    **dict.fromkeys(["drop", "fit", "from_counts", "list_models", "load"], "api"),
+    "Model": "model",
+    "NaiveBayesClassifier": "estimator",
+    "Postgres": "sources.postgres",
+    "compare": "evaluation.compare",
+    "cross_validate": "evaluation.cross_validation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "reference":
+        return import_module("sqlnb.reference")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sqlnb' has no attribute {name!r}")
+    return getattr(import_module(f"sqlnb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_HOMES})

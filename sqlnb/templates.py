@@ -7,6 +7,7 @@ template. Anything else is an error, so a user's text cannot reach a statement u
 import json
 import math
 import operator
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -19,7 +20,7 @@ from markupsafe import Markup as Sql
 
 from sqlnb.errors import OptionError, choices
 
-__all__ = ["DISTRIBUTIONS", "Sql", "identifier", "macros", "quoting", "render"]
+__all__ = ["DISTRIBUTIONS", "Sql", "engine", "identifier", "macros", "quoting", "render"]
 
 FOLDER = Path(__file__).parent / "sql"
 DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "distributions").glob("*.sql"))
@@ -96,10 +97,29 @@ def macros(template: str, dialect: str = "duckdb") -> Any:
     return _environment(dialect).get_template(template).module
 
 
+def engine(dialect: str = "duckdb") -> Any:
+    """The macros of sql/dialects/, as one dialect spells them."""
+    return _environment(dialect).globals["engine"]
+
+
 def _only_sql(value: object) -> Sql:
     if not isinstance(value, Sql):
         raise TypeError(f"a template printed {value!r} without a filter")
     return value
+
+
+def _word(stem: str, number: int | None = None) -> Sql:
+    """A keyword, or a name that a template made up itself, such as `total` or `sum_3`."""
+    if not re.fullmatch(r"[a-z_]+", stem):
+        raise TypeError(f"{stem!r} is not a plain word")
+    return Sql(stem if number is None else f"{stem}_{operator.index(number)}")
+
+
+def _type_name(name: str) -> Sql:
+    """A scalar type. It comes from a stored model, which may have come from anywhere."""
+    if not re.fullmatch(r"[A-Z_ ]+(\(\d+(, ?\d+)?\))?", name):
+        raise OptionError(f"{name!r} cannot be the type of a label. Cast the target to text.")
+    return Sql(name)
 
 
 def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
@@ -133,10 +153,16 @@ def _environment(dialect: str) -> jinja2.Environment:
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
         "json": lambda items: json.dumps(items, ensure_ascii=False, allow_nan=False),
+        "type_name": _type_name,
         "commas": _joined,
         "total": _total,
     }
-    environment.globals["engine"] = engine = SimpleNamespace()
+    environment.globals |= {
+        "word": _word,
+        "words": lambda *stems: list(map(_word, stems)),
+        "numbered": lambda stem, count: [_word(stem, number + 1) for number in range(count)],
+    }
+    environment.globals["engine"] = spellings = SimpleNamespace()
     for name in ("duckdb", dialect):  # DuckDB's spellings are the defaults
-        vars(engine).update(vars(environment.get_template(f"dialects/{name}.sql").module))
+        vars(spellings).update(vars(environment.get_template(f"dialects/{name}.sql").module))
     return environment

@@ -4,28 +4,38 @@
 {% macro text(x) %}cast({{ x }} as varchar){% endmacro %}
 {% macro double(x) %}cast({{ x }} as double){% endmacro %}
 {% macro try_double(text) %}try_cast({{ text }} as double){% endmacro %}
-{% macro trim(text) %}trim({{ text }}){% endmacro %}
+{% macro trim(text) %}trim({{ text }}, {{ " \t\r\n\u00a0" | string }}){% endmacro %}
 {% macro lower(text) %}lower({{ text }}){% endmacro %}
 {% macro fail(message) %}error({{ message }}){% endmacro %}
+{% macro distinct_count(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro exp(x) %}exp({{ x }}){% endmacro %}
 
 {# A column's own collation, such as NOCASE, would merge categories. #}
 {% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
 
 {# For a column whose type is not known until the SQL runs. The tests fold away when it binds. #}
-{% macro is_text(x) %}typeof({{ x }}) = 'VARCHAR'{% endmacro %}
+{% macro is_numeric(x) %}typeof({{ x }})[:4] not in ('VARC', 'ENUM'){% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'BOOLEAN'{% endmacro %}
 {% macro is_fraction(x) %}typeof({{ x }})[:5] in ('DOUBL', 'FLOAT', 'DECIM'){% endmacro %}
 {% macro any_double(x) %}{{ double(x) }}{% endmacro %}
 
 {% macro list(items) %}[{{ items | commas }}]{% endmacro %}
+{% macro split(text) %}string_split({{ text }}, ' '){% endmacro %}
 {% macro text_list(x) %}cast({{ x }} as varchar[]){% endmacro %}
 {% macro item(list, position) %}({{ list }})[{{ position }}]{% endmacro %}
+{# DuckDB would turn a long IN list into a join, which loses the rows' order. #}
+{% macro among(x, items) -%}
+{% set listed = items | list %}
+{% if listed | length < 5 %}{{ x }} in ({{ listed | commas }}){% else %}list_contains({{ list(listed) }}, {{ x }}){% endif %}
+{%- endmacro %}
 {# NULL when the value is absent. #}
 {% macro position(list, value) %}list_position({{ list }}, {{ value }}){% endmacro %}
 
 {# One string cast to a list binds some forty times faster than as many literals. #}
 {% macro doubles(numbers) %}{{ numbers | json | string }}::double[]{% endmacro %}
+{% macro integers(numbers) %}{{ numbers | json | string }}::integer[]{% endmacro %}
+{% macro count_to(last) %}generate_series(1, {{ last }}){% endmacro %}
+{% macro length(list) %}len({{ list }}){% endmacro %}
 {% macro strings(texts) -%}
 {% if texts | length <= 100 %}{{ list(texts | map("string")) }}
 {%- else %}from_json({{ texts | json | string }}, '["varchar"]'){% endif %}
@@ -61,3 +71,15 @@ hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551
 {% macro input_columns(helpers) %}* exclude ({{ helpers | commas }}){% endmacro %}
 {# Ends a step whose results later steps use several times. #}
 {% macro fence() %}{% endmacro %}
+
+{% macro as_label(text, sql_type) %}cast({{ text }} as {{ sql_type | type_name }}){% endmacro %}
+
+{# DuckDB would silently rename an output column that the input has too. #}
+{% macro refuse_clashes(names) -%}
+where (
+    select case when count(*) = 0 then true else error('sqlnb: The input has a column "' || min(column_name)
+        || '", which is also an output. Rename it, or give the model a prefix.') end
+    from (describe from __nb_input)
+    where list_contains({{ strings(names | map("lower") | list) }}, lower(column_name)) or starts_with(column_name, '__nb_')
+)
+{%- endmacro %}

@@ -1,0 +1,1 @@
+"""What a model reads from a row, and how that is chosen."""

@@ -13,7 +13,9 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
+
+from sqlnb.files.cells import MISSING_SPELLINGS
 
 MISSING = "(missing)"
 OTHER = "(other)"
@@ -26,14 +28,26 @@ def spell(number: float) -> str:
     return str(int(number)) if number == int(number) and abs(number) < 1e18 else repr(float(number))
 
 
+def respell(text: str) -> str:
+    """Text that is a number, as `spell` would write it. Other text is unchanged."""
+    try:
+        return str(int(text)) if text.lstrip("+-").isdigit() else spell(float(text))
+    except (ValueError, OverflowError):
+        return text
+
+
 @dataclass(frozen=True)
 class Column:
     """How a source column is read, whatever type it arrives in."""
 
     name: str
     type: ColumnType
-    missing: tuple[str, ...] = ()  # the spellings that mean "no value"
+    missing: tuple[str, ...] = ()  # spellings that mean "no value"
     trim: bool = False  # whether spaces around text are padding
+    booleans: tuple[str, str] = ("false", "true")  # its text, if a reader takes NO and YES so
+
+    # What also means "no value" in any column that is not text.
+    usual_missing: ClassVar[tuple[str, ...]] = MISSING_SPELLINGS
 
 
 @dataclass(frozen=True)
@@ -96,6 +110,17 @@ class Binned(ColumnFeature, Coded):
 
 
 @dataclass(frozen=True)
+class Bernoulli(ColumnFeature, Coded):
+    """Present or absent. A number is present when it is above zero."""
+
+    kind = "bernoulli"
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return ("0", "1")
+
+
+@dataclass(frozen=True)
 class Grouped(ColumnFeature, Coded):
     """Categories pooled into groups; then every other value, then missing.
 
@@ -135,6 +160,88 @@ class Interaction(Coded):
 
 
 @dataclass(frozen=True)
+class Condition:
+    """A column has one of some values, or lies in a range that holds its lower end."""
+
+    column: str
+    among: tuple[str, ...] | None = None
+    lower: float | None = None
+    upper: float | None = None
+
+    def __str__(self) -> str:
+        if self.among is not None:
+            if len(self.among) == 1:
+                return f"{self.column} = {self.among[0]}"
+            return f"{self.column} in ({', '.join(self.among)})"
+        if self.upper is None:
+            return f"{self.column} >= {spell(self.lower or 0)}"
+        above = "" if self.lower is None else f"{spell(self.lower)} <= "
+        return f"{above}{self.column} < {spell(self.upper)}"
+
+
+@dataclass(frozen=True)
+class Rule(Coded):
+    """Whether all of some conditions hold. It is missing where a missing value leaves that open."""
+
+    conditions: tuple[Condition, ...] = ()
+
+    kind = "rule"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(condition.column for condition in self.conditions))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return ("0", "1")
+
+
+class Split(NamedTuple):
+    """A tree's question. A branch is another split's position, or minus a leaf's code."""
+
+    column: str
+    test: float | tuple[str, ...]  # below this number, or one of these values
+    missing_passes: bool
+    yes: int
+    no: int
+    saw_missing: bool = False  # if not, missing values just follow the larger branch
+
+    @property
+    def condition(self) -> Condition:
+        if isinstance(self.test, tuple):
+            return Condition(self.column, among=self.test)
+        return Condition(self.column, upper=self.test)
+
+
+@dataclass(frozen=True)
+class Tree(Coded):
+    """The leaf that a row reaches. The root is the first split, and parents precede children."""
+
+    splits: tuple[Split, ...] = ()
+
+    kind = "tree"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(split.column for split in self.splits))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return tuple(f"leaf {code}" for code in range(1, len(self.splits) + 2))
+
+
+@dataclass(frozen=True)
+class Numeric(ColumnFeature):
+    distribution: str = "gaussian"
+
+    shape = "numeric"
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return self.distribution
+
+
+@dataclass(frozen=True)
 class Bag(Feature):
     complement: bool = False
     min_count: int = 1
@@ -149,3 +256,23 @@ class Text(Bag, ColumnFeature):
     ngrams: int = 1
 
     kind = "text"
+
+
+@dataclass(frozen=True)
+class Tags(Bag, ColumnFeature):
+    """The elements of a list column."""
+
+    kind = "multinomial"
+
+
+@dataclass(frozen=True)
+class CountColumns(Bag):
+    """Columns that each count one token. A count below zero adds nothing."""
+
+    members: tuple[str, ...] = ()
+
+    kind = "multinomial"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.members

@@ -1,0 +1,31 @@
+{# Estimates from counts, shared by estimation proper and by leave-one-out. #}
+
+{# ln P(value | class), from the columns weight, class_total, value_total, overall_total,
+   distinct_values and complement. #}
+{% macro log_probability(alpha) -%}
+case
+        when complement then -ln((value_total - weight + {{ alpha | double }}) / (overall_total - class_total + {{ alpha | double }} * distinct_values))
+        when class_total + {{ alpha | double }} > 0 then ln((weight + {{ alpha | double }}) / (class_total + {{ alpha | double }} * distinct_values))
+        when overall_total > 0 then ln(value_total / overall_total)  -- a class with nothing to go on
+        else 0
+    end
+{%- endmacro %}
+
+{# Whether a column varies by more than the rounding of its mean. #}
+{% macro varies() %}coalesce(overall_variance > 1e-30 * overall_mean * overall_mean, false){% endmacro %}
+
+{# What a distribution's parameters are made from, given class_mean, class_variance,
+   overall_mean and overall_variance. A class without values takes the column's. #}
+{% macro floored_moments(variance_floor) -%}
+{{ [variance_floor, 1e-18] | max | double }} as variance_floor,
+        coalesce(class_mean, overall_mean) as mean,
+        greatest(coalesce(class_variance, overall_variance), variance_floor * overall_variance) as variance
+{%- endmacro %}
+
+{% macro parameters(distributions) -%}
+case distribution
+{% for name, distribution in distributions.items() %}
+        when {{ name | string }} then [{{ distribution.parameters() }}]
+{% endfor %}
+    end
+{%- endmacro %}

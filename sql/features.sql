@@ -1,0 +1,75 @@
+{# Each kind of feature as an expression over readings. A code counts from 1, and is NULL where
+   the feature gives no evidence. #}
+
+{% macro binned(x, feature) -%}
+{% set ranges = feature.cuts | length + 1 %}
+case when {{ x }} is null then {{ (feature.values | length) | integer if feature.missing_is_value else word("null") }}
+{%- if feature.spike is not none %} when {{ x }} = {{ feature.spike | double }} then {{ (ranges + 1) | integer }}{% endif %} else {{ search(x, feature.cuts, 1) }} end
+{%- endmacro %}
+
+{# A binary search, so that 32 bins take five comparisons. #}
+{% macro search(x, cuts, first) -%}
+{% if cuts %}
+{% set middle = cuts | length // 2 %}
+case when {{ x }} < {{ cuts[middle] | double }} then {{ search(x, cuts[:middle], first) }} else {{ search(x, cuts[middle + 1:], first + middle + 1) }} end
+{%- else %}{{ first | integer }}{% endif %}
+{%- endmacro %}
+
+{% macro bernoulli(x) %}case when {{ x }} > 0 then 2 when {{ x }} <= 0 then 1 end{% endmacro %}
+
+{% macro grouped(x, members, codes, feature) -%}
+{% set other = feature.groups | length + 1 %}
+{% set found = engine.item(engine.integers(codes), engine.position(members, x)) if codes else word("null") %}
+coalesce({{ found }}, case when {{ x }} is not null then {{ other | integer }}
+{%- if feature.missing_is_value %} else {{ (other + 1) | integer }}{% endif %} end)
+{%- endmacro %}
+
+{% macro combined(outer, inner, inner_size) -%}
+({{ outer }} - 1) * {{ inner_size | integer }} + {{ inner }}
+{%- endmacro %}
+
+{% macro condition(x, test, members) -%}
+{% if members is not none %}{{ engine.among(x, members) }}
+{%- elif test.upper is none %}{{ x }} >= {{ test.lower | double }}
+{%- elif test.lower is none %}{{ x }} < {{ test.upper | double }}
+{%- else %}({{ x }} >= {{ test.lower | double }} and {{ x }} < {{ test.upper | double }})
+{%- endif %}
+{%- endmacro %}
+
+{% macro rule(conditions) -%}
+case {% set all = conditions | commas(" and ") %}when {{ all }} then 2 when not ({{ all }}) then 1 end
+{%- endmacro %}
+
+{# A NULL test takes the ELSE branch, so the branch for missing values is put there. #}
+{% macro split(test, yes, no, missing_passes) -%}
+{% if missing_passes %}case when not {{ test }} then {{ no }} else {{ yes }} end
+{%- else %}case when {{ test }} then {{ yes }} else {{ no }} end{% endif %}
+{%- endmacro %}
+
+{% macro supported(x, distribution) -%}
+case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
+{%- endmacro %}
+
+{% macro positive(x) %}case when {{ x }} > 0 then {{ x }} end{% endmacro %}
+
+{% macro or_else(value, text) %}coalesce({{ value }}, {{ text | string }}){% endmacro %}
+
+{# One row for each token of `x` in `rows`, as `value`, beside the columns in `keep`. #}
+{% macro token_rows(rows, x, feature, keep) -%}
+{% set found = engine.words(x) if feature.kind == "text" else x %}
+{% set longest = feature.ngrams if feature.kind == "text" else 1 %}
+select * from (
+        select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.unzip([word("value")], [all_runs(longest)]) }}
+        from (
+            select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.without_blanks(found) if longest > 1 else found }} as __nb_words
+            from {{ rows }}
+        ) as split
+    ) as tokens
+    where value <> ''
+{%- endmacro %}
+
+{% macro all_runs(longest) -%}
+{% set lists = [word("__nb_words")] %}
+{% for length in range(2, longest + 1) %}{% set _ = lists.append(engine.runs(word("__nb_words"), length)) %}{% endfor %}
+{{ engine.concatenate(lists) if longest > 1 else lists[0] }}
+{%- endmacro %}

@@ -1,0 +1,107 @@
+{# The formulas of scoring. sqlnb/scoring/ puts them together as steps. #}
+
+{# The terms of a score #}
+
+{% macro vocabulary(keys) -%}
+select {{ engine.unzip(words("value", "place"), [word("known"), engine.count_to(engine.length(word("known")))]) }}
+    from (select {{ keys }} as known) as listed
+{%- endmacro %}
+
+{% macro joined(table, column) %}{{ table }}.{{ word(column) }}{% endmacro %}
+{% macro equal(left, right) %}{{ left }} = {{ right }}{% endmacro %}
+
+{# A value that is not in the vocabulary takes the place after its end. #}
+{% macro or_unseen(place, value, size) -%}
+coalesce({{ place }}, case when {{ value }} is not null then {{ size | integer }} end)
+{%- endmacro %}
+
+{# A place in several tables of one size laid end to end. `table` counts from 1. #}
+{% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
+
+{# The difference between two items of a list, which is written only once. #}
+{% macro difference_at(list, first, second) -%}
+list_reduce(list_select({{ list }}, [coalesce({{ first }}, 0), coalesce({{ second }}, 0)]), lambda one, other: one - other)
+{%- endmacro %}
+
+{% macro times(factor, term) %}{{ factor }} * ({{ term }}){% endmacro %}
+{% macro minus(left, right) %}({{ left }}) - ({{ right }}){% endmacro %}
+{% macro or_nothing(term) %}coalesce({{ term }}, 0){% endmacro %}
+{% macro total(terms) %}{{ terms | total(plus()) }}{% endmacro %}
+{% macro plus() +%}
+            + {% endmacro %}
+
+{% macro distinct_rows(keys, rows) %}(select distinct {{ keys | commas }} from {{ rows }}) as documents{% endmacro %}
+
+{# Each distinct text is scored once, as the sum over its tokens. #}
+{% macro token_scores(tokens, vocabulary, keys, scores) -%}
+select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endfor %}
+{%- for score in scores %}sum({{ score }}) as score_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}{% endfor +%}
+    from ({{ tokens }}) as token_rows
+    left join {{ vocabulary }} on {{ vocabulary }}.value = token_rows.value
+    group by {{ keys | commas }}
+{%- endmacro %}
+
+{% macro same_keys(table, keys) -%}
+{% for key in keys %}{{ table }}.key_{{ loop.index | integer }} = {{ key }}{% if not loop.last %} and {% endif %}{% endfor %}
+{%- endmacro %}
+
+{% macro token_score(table, number) %}{{ table }}.score_{{ number | integer }}{% endmacro %}
+
+{# From scores to probabilities. ln 0 is written as a finite number below `impossible`. #}
+
+{# ln P(class against the rest), from its log odds. #}
+{% macro against_rest(log_odds) -%}
+least({{ log_odds }}, 0) - ln(1 + {{ engine.exp(negative_size(log_odds)) }})
+{%- endmacro %}
+{% macro negative_size(x) %}-abs({{ x }}){% endmacro %}
+
+{% macro log_share(share, shift, log_zero) -%}
+case when {{ share }} > 0 then ln({{ share }}) + {{ shift }} else {{ log_zero | double }} end
+{%- endmacro %}
+
+{% macro highest(values) %}greatest({{ (values * 2 if values | length == 1 else values) | commas }}){% endmacro %}
+
+{% macro or_prior(score, highest, impossible, log_prior) -%}
+case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log_prior }} end
+{%- endmacro %}
+
+{% macro odds(score, highest) %}{{ engine.exp(minus(score, highest)) }}{% endmacro %}
+{% macro share(part, whole) %}{{ part }} / {{ whole }}{% endmacro %}
+
+{# Decisions: the class of the highest merit, which is its score unless the user says otherwise. #}
+
+{# Merits that differ only by rounding are a tie. #}
+{% macro first_best(merits, highest) -%}
+case{% for merit in merits %} when {{ merit }} >= {{ highest }} - 1e-10 then {{ loop.index | integer }}{% endfor %} end
+{%- endmacro %}
+
+{% macro threshold_merit(probability, threshold) -%}
+case when {{ probability }} >= {{ threshold | double }} then 1e300 else -1e300 end
+{%- endmacro %}
+
+{% macro unless_chosen(merit, number, chosen) -%}
+case when {{ number | integer }} in ({{ chosen | commas }}) then -1e305 else {{ merit }} end
+{%- endmacro %}
+
+{% macro pick(choice, values) -%}
+case {{ choice }}{% for value in values %} when {{ loop.index | integer }} then {{ value }}{% endfor %} end
+{%- endmacro %}
+
+{% macro label(choice, labels, sql_type) -%}
+{{ engine.as_label(engine.item(engine.strings(labels), choice), sql_type) }}
+{%- endmacro %}
+
+{# A macro's argument: a table or a file. Left to its defaults, DuckDB would guess a CSV file's
+   types from its first rows and a glob's from its first file, and round what does not fit. #}
+{% macro table_or_file(name) -%}
+query('from ' || case
+        when regexp_matches({{ name }}::varchar, '(?i)\.[ct]sv(\.gz)?$') then 'read_csv({}, sample_size = -1, union_by_name = true)'
+        when regexp_matches({{ name }}::varchar, '(?i)\.parquet$') then 'read_parquet({}, union_by_name = true)'
+        else 'query_table({})'
+    end.replace('{}', '''' || replace({{ name }}::varchar, '''', '''''') || ''''))
+{%- endmacro %}
+
+
+{% macro parameters(columns) -%}
+(select {% for name, type in columns %}${{ loop.index | integer }}::{{ type }} as {{ name }}{% if not loop.last %}, {% endif %}{% else %}1{% endfor %})
+{%- endmacro %}

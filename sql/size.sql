@@ -1,0 +1,2 @@
+-- The number of rows in a source.
+select count(*) as n from {{ source }} as input_rows

@@ -1,0 +1,11 @@
+-- An even sample: each row is taken with the same chance, whatever the order of the source.
+{% if by_rowid %}
+select * from {{ source }} where hash(rowid) / 18446744073709551616e0 < {{ share | double }}
+{% else %}
+select {{ names | map("identifier") | commas }}
+from (
+    select {{ names | map("identifier") | commas }}, {{ engine.uniform(0) }} as __nb_draw
+    from {{ source }} as input_rows
+) as drawn
+where __nb_draw < {{ share | double }}
+{% endif %}

@@ -1,0 +1,55 @@
+{# A chain of steps. The source is read in the first, so that no step's name can hide it.
+   `number_rows` lets a query that joins put the rows back in order. #}
+{% macro chain(source, steps, carry, number_rows) -%}
+__nb_input as (
+    select * from {{ source }} as __nb_source
+)
+{%- for step in steps %}
+{% set previous = word("__nb_input") if loop.first else loop.previtem.name %}
+{% for name, query in step.tables.items() %},
+{{ name }} as (
+    {{ query }}
+)
+{%- endfor %},
+{{ about(step.name) }}{{ step.name }} as (
+    select
+{% if not loop.first %}
+        {{ previous }}.*
+{%- elif carry %}
+        {{ engine.carry_input(previous) }}
+{%- else %}
+        1 as __nb_one
+{%- endif %}
+{% if loop.first and number_rows %},
+        row_number() over () as __nb_row
+{%- endif %}
+{% for expression, alias in step.columns.items() %},
+        {{ expression }} as {{ alias }}
+{%- endfor +%}
+    from {{ previous }}
+{%- for name, condition in step.joins.items() +%}
+    left join {{ name }} on {{ condition }}
+{%- endfor %}{{ engine.fence() }}
+)
+{%- endfor %}
+{%- endmacro %}
+
+{% macro about(step) %}
+{% if step == "readings" %}
+-- Each column in the type that the model knows.
+{% elif step == "values_read" %}
+-- NaN, infinity and the spellings of "missing" become NULL.
+{% elif step == "feature_values" %}
+-- Bins, groups and rules, as positions in their lists of values.
+{% elif step == "lookups" %}
+-- Where each value stands in its feature's vocabulary.
+{% elif step == "scores" %}
+-- For each class: ln prior + sum of weight * ln P(value | class). NULL gives no evidence.
+{% elif step == "fallbacks" %}
+-- Where every class has zero likelihood, the priors decide.
+{% elif step == "odds" %}
+-- Subtracting the highest score keeps exp() from underflowing in every class at once.
+{% elif step == "choices" %}
+-- A tie goes to the first class in sorted order.
+{% endif %}
+{% endmacro %}

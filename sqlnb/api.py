@@ -1,0 +1,156 @@
+"""The functions that make, find and remove models."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from sqlnb.changes import require_additive, with_settings
+from sqlnb.counting.batch import Batch, batch_name, count_batch, make_batch
+from sqlnb.counting.published import read_counts
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.database import Database, connect
+from sqlnb.errors import OptionError
+from sqlnb.features.survey import Survey
+from sqlnb.learning import declared_text, learn, require_two_classes
+from sqlnb.model import Model
+from sqlnb.options import Options
+from sqlnb.scoring.scorecard import check_prior_labels
+from sqlnb.sources import Reading, open_source
+from sqlnb.storage.store import Store
+
+
+def fit(
+    source: Any,
+    target: str | None = None,
+    *,
+    con: Database = None,
+    name: str = "model",
+    replace: bool = False,
+    like: Model | str | None = None,
+    batch: str | None = None,
+    **options: Any,
+) -> Model:
+    """Train a model and store it in the schema `nb_<name>`.
+
+    `source` is a table or view's name, a path or glob, a DuckDB relation, a pandas, Polars,
+    Arrow or Spark frame, or a `Postgres` table. `con` is a DuckDB connection or a database path;
+    by default, a private database in memory. `like` reuses another model's structure, and `batch`
+    names these rows so that they can be forgotten. The other keywords are those of `Options`
+    (method, features, kinds, alpha, priors, ...) and of `Reading` (where, na_values, sheet, ...).
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"colour": ["red", "red", "red", "blue"], "label": list("AAAB")})
+    >>> model = fit(rows, target="label")
+    >>> round(model.predict_one({"colour": "red"})["p_A"], 3)
+    0.878
+    """
+    reading, given = Reading.split(options)
+    if like is None:
+        chosen = Options.of(given)
+        if not isinstance(target, str):
+            raise OptionError("Name the label column with target=.")
+    with _opened(con, name) as store:
+        store.require_room(replace)
+        if like is None:
+            assert target is not None
+            rows = open_source(source, store.con, reading, declared_text(chosen))
+            learned = learn(rows, Survey(rows, target, chosen))
+            tally = learned.counted.tally()
+            require_two_classes(target, tally.labels)
+            snapshot = Snapshot.of(learned.structure, chosen.settings, tally)
+            check_prior_labels(snapshot, chosen.priors)
+            first = make_batch(
+                batch_name(batch, "fit"), tally, learned.preview, learned.counted.unlabelled
+            )
+        else:
+            pattern = like if isinstance(like, Model) else load(like, con=store.con)
+            snapshot, first = _fit_like(
+                pattern.snapshot, source, target, store, reading, batch, given
+            )
+        return Model(
+            store, store.create(snapshot, [first], replace), owns_connection=store.con is not con
+        )
+
+
+def _fit_like(
+    pattern: Snapshot,
+    source: Any,
+    target: str | None,
+    store: Store,
+    reading: Reading,
+    batch: str | None,
+    given: Mapping[str, Any],
+) -> tuple[Snapshot, Batch]:
+    """A shard may hold a single class, since it is meant to be merged."""
+    require_additive(pattern, "lend its structure")
+    structure, settings = pattern.structure, dict(given)
+    if target not in (None, structure.target.name):
+        raise OptionError(f'The like= model predicts "{structure.target.name}", not "{target}".')
+    if settings.pop("method", pattern.settings.method) != pattern.settings.method:
+        raise OptionError(
+            f'The like= model is of method "{pattern.settings.method}". Leave method out.'
+        )
+    rows = open_source(source, store.con, reading, structure.text_columns)
+    weight = settings.get("sample_weight", pattern.settings.sample_weight)
+    first = count_batch(batch_name(batch, "fit"), rows, structure, weight)
+    return with_settings(pattern.with_tally(first.tally), settings), first
+
+
+def from_counts(
+    counts: Any,
+    *,
+    class_counts: Mapping[Any, float] | None = None,
+    target: str = "class",
+    con: Database = None,
+    name: str = "model",
+    replace: bool = False,
+    batch: str | None = None,
+    **options: Any,
+) -> Model:
+    """Build a categorical model from a (feature, value, class, count) table.
+
+    `class_counts` gives the rows of each class. By default that is the class's largest total
+    over one feature, which is right if any feature has no missing values. The other keywords
+    are those of `Settings` and `Reading`.
+    """
+    reading, given = Reading.split(options)
+    with _opened(con, name) as store:
+        store.require_room(replace)
+        table = open_source(counts, store.con, reading, ("feature", "value"))
+        structure, tally = read_counts(table, target, class_counts)
+        require_two_classes(target, tally.labels)
+        snapshot = with_settings(Snapshot.of(structure, Options().settings, tally), given)
+        version = store.create(snapshot, [Batch(batch_name(batch, "counts"), tally)], replace)
+        return Model(store, version, owns_connection=store.con is not con)
+
+
+def load(name: str = "model", con: Database = None, *, read_only: bool = False) -> Model:
+    """A stored model. `read_only` applies when `con` is a path, and lets other readers in."""
+    with _opened(con, name, create=False, read_only=read_only) as store:
+        return Model(store, store.read(), owns_connection=store.con is not con)
+
+
+def list_models(con: Database) -> list[str]:
+    """The names of the models in a database."""
+    with _opened(con, "model", create=False, read_only=True, keep=False) as store:
+        return store.names()
+
+
+def drop(name: str, con: Database) -> None:
+    """Remove a model, and nothing else."""
+    with _opened(con, name, create=False, keep=False) as store:
+        store.drop()
+
+
+@contextmanager
+def _opened(con: Database, name: str, *, keep: bool = True, **how: bool) -> Iterator[Store]:
+    """A connection that was opened here is closed on failure, or if it is not to be kept."""
+    connection = connect(con, **how)
+    try:
+        yield Store(connection, name)
+    except BaseException:
+        keep = False
+        raise
+    finally:
+        if not keep and connection is not con:
+            connection.close()

@@ -1,0 +1,195 @@
+"""The counting pass: the one step of training that reads every row."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from sqlnb import limits
+from sqlnb.counting.tally import CLASSES, COUNTS, MOMENTS, Tally, pool, summed
+from sqlnb.errors import DataError
+from sqlnb.features import specs
+from sqlnb.features.expressions import Expressions, unreadable_message
+from sqlnb.features.specs import Column, respell
+from sqlnb.features.structure import Structure
+from sqlnb.sources import Source
+from sqlnb.templates import Sql, render
+
+T = TypeVar("T")
+
+# A grouping set's row has a column for every other set, so wide tables are counted in parts.
+SETS_PER_GROUPING = 40
+NUMBERS_PER_SUM = 200
+# Sums of squares lose about as many digits as this ratio has: 1e4 keeps twelve.
+FARTHEST_CENTRE = 1e4
+
+
+class Unreadable(DataError):
+    def __init__(self, column: Column, value: str) -> None:
+        super().__init__(unreadable_message(column, value))
+        self.column = column
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The result of the pass. Its frames have a `fold` column, which is 0 without folds."""
+
+    classes: pd.DataFrame
+    counts: pd.DataFrame
+    moments: pd.DataFrame
+    unlabelled: int
+
+    def tally(self, folds: Callable[[np.ndarray], np.ndarray] | None = None) -> Tally:
+        """The sum of all the folds, or of those that a test of their numbers picks."""
+
+        def picked(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+            rows = frame if folds is None else frame[folds(frame["fold"].to_numpy())]
+            return rows[columns].reset_index(drop=True)
+
+        parts = (
+            picked(self.classes, CLASSES),
+            picked(self.counts, COUNTS),
+            picked(self.moments, MOMENTS),
+        )
+        if self.classes["fold"].any():
+            return summed(Tally(*parts))
+        return Tally(parts[0], parts[1], pool(parts[2]))  # a label may have had several spellings
+
+    def only(self, features: Sequence[specs.Feature]) -> "Counted":
+        names = [feature.name for feature in features]
+        counts, moments = (
+            part[part["feature"].isin(names)] for part in (self.counts, self.moments)
+        )
+        return replace(self, counts=counts, moments=moments)
+
+
+def count(
+    source: Source,
+    structure: Structure,
+    weight: str | None,
+    centres: Mapping[str, float] | None,
+    fold: str | None = None,
+) -> Counted:
+    """Count a source. `centres` holds a typical value of each number, to sum squares around.
+
+    Without centres, or where one proves too far from a class, the class means are found first.
+    """
+    read = Expressions(structure, source.header, source.dialect, strict=False)
+    sql = count_sql(read, source.table, weight, centres, fold, most_rows=limits.CELLS + 1)
+    found = source.fetch(sql)
+    part = found["part"].to_numpy()
+    classes, counts, moments, problems = (
+        found[part == name] for name in ("class", "count", "moment", "unreadable")
+    )
+    refuse_unreadable(read, weight, problems)
+    labelled = classes["class"].notna()
+    _check_limits(structure, classes["class"].nunique(), counts, len(found))
+    if centres is not None and len(moments):
+        distance = moments["mean"].to_numpy() - [centres[name] for name in moments["feature"]]
+        spread = moments["m2"].to_numpy() / moments["weight"].to_numpy()
+        if (distance**2 > FARTHEST_CENTRE * spread).any():
+            return count(source, structure, weight, None, fold)
+    if source.dialect != "duckdb":
+        classes, counts, moments = (
+            _respelled(part, structure) for part in (classes, counts, moments)
+        )
+    return Counted(classes[labelled], counts, moments, int(classes["n"][~labelled].sum()))
+
+
+def count_sql(
+    read: Expressions,
+    source: Sql,
+    weight: str | None,
+    centres: Mapping[str, float] | None = None,
+    fold: str | None = None,
+    most_rows: int | None = None,
+) -> Sql:
+    label, name_label = read.group_key(read.structure.target.column)
+    row_weight = None if weight is None else read.weight(weight)
+    row_fold = None if fold is None else read.kept(fold)
+    keep = [name for name in (label, row_fold, row_weight) if name]
+    categories, bags, amounts, numbers = [], [], [], []
+    for feature in read.structure.features:
+        entry: dict[str, Any] = {"feature": feature.name}
+        if isinstance(feature, specs.Numeric):
+            centre = None if centres is None else read.quote.double(centres[feature.name])
+            numbers.append(entry | {"x": read.measure(feature), "centre": centre})
+        elif isinstance(feature, specs.CountColumns):
+            for name, x in zip(feature.members, read.amounts(feature)):
+                amounts.append(entry | {"column": name, "x": x})
+        elif isinstance(feature, specs.Text | specs.Tags):
+            bags.append(entry | {"tokens": read.token_rows(feature, Sql("counted_rows"), keep)})
+        else:
+            key, name_key = _category_key(read, feature)
+            # Two features may share an expression, but each needs a grouping set of its own.
+            key = read.steps.rename("feature_keys", "key", key)
+            categories.append(entry | {"key": key, "name": name_key(key)})
+    checks = [{"column": name, "problem": problem} for name, problem in read.checks.items()]
+    return render(
+        "count.sql",
+        read.dialect,
+        chain=read.steps.render(source),
+        last=read.steps.last,
+        label=label,
+        label_name=name_label(label),
+        weight=row_weight,
+        fold=row_fold,
+        categories=list(_batches(categories, SETS_PER_GROUPING)),
+        bags=bags,
+        amounts=list(_batches(amounts, NUMBERS_PER_SUM)),
+        numbers=list(_batches(numbers, NUMBERS_PER_SUM)),
+        checks=checks,
+        most_rows=most_rows,
+    )
+
+
+def _category_key(read: Expressions, feature: specs.Feature) -> tuple[Sql, Any]:
+    if isinstance(feature, specs.Coded):
+        return read.code(feature), lambda code: read.name_of_code(feature, code)
+    assert isinstance(feature, specs.Categorical)
+    if feature.missing_is_value:
+        return read.category(feature)[0], lambda key: key
+    return read.group_key(read.structure.column[feature.column])
+
+
+def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def refuse_unreadable(read: Expressions, weight: str | None, problems: pd.DataFrame) -> None:
+    """Raise for the first (feature, value) that a query's checks found."""
+    if problems.empty:
+        return
+    name, value = problems.iloc[0][["feature", "value"]]
+    if name == weight:
+        raise DataError(
+            f'The weight column "{name}" holds {value}. A weight is a number, 0 or more: '
+            "correct those rows, or leave them out with where=."
+        )
+    target = read.structure.target.column
+    raise Unreadable(target if name == target.name else read.structure.column[name], value)
+
+
+def _check_limits(structure: Structure, classes: int, counts: pd.DataFrame, rows: int) -> None:
+    limits.check_classes(structure.target.name, classes, len(structure.features))
+    if rows > limits.VALUES or rows * classes > limits.CELLS:
+        sizes = counts.groupby("feature")["value"].nunique()
+        limits.check_values(str(sizes.idxmax()), int(sizes.max()))
+        limits.check_cells(str(sizes.idxmax()), max(int(sizes.sum()), -(-rows // classes)), classes)
+
+
+def _respelled(frame: pd.DataFrame, structure: Structure) -> pd.DataFrame:
+    """Each engine writes fractions in its own way (1.0E-5, 1e-05), and a model has one spelling."""
+    frame = frame.copy()
+    if structure.target.column.type == "number":
+        frame["class"] = frame["class"].map(respell, na_action="ignore")
+    numbers = frame["feature"].isin(
+        feature.name
+        for feature in structure.features
+        if isinstance(feature, specs.Categorical)
+        and structure.column[feature.column].type == "number"
+    )
+    frame.loc[numbers, "value"] = frame.loc[numbers, "value"].map(respell)
+    return frame

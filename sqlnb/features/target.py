@@ -1,0 +1,59 @@
+"""How the label column is read."""
+
+import re
+
+import numpy as np
+
+from sqlnb import limits
+from sqlnb.errors import DataError, notify
+from sqlnb.features.profile import Profile, as_text, typed_profile
+from sqlnb.features.specs import Column
+from sqlnb.features.structure import Target
+from sqlnb.sources import Field, Header
+
+
+def choose_target(field: Field, raw: Profile, header: Header) -> Target:
+    name, marks = field.name, header.missing(field.name)
+    if field.family in ("list", "nested"):
+        raise DataError(f'The target "{name}" is {field.sql_type}. A label must be a single value.')
+    limits.check_classes(name, raw.distinct)
+    typed = typed_profile(field, raw, header)
+    if typed.column.type == "number" and not typed.whole and typed.distinct > 20:
+        notify(f'The target "{name}" looks like a measurement. Each distinct value is a class.')
+    if field.family in ("integer", "fraction"):
+        return Target(Column(name, "number", marks), field.sql_type)
+    if field.family == "boolean":
+        return Target(Column(name, "boolean"), "BOOLEAN")
+    if field.family != "text":
+        return Target(Column(name, "text", marks), field.sql_type)
+    text = as_text(raw, marks, header.cells)
+    # A file's labels take the type that prints them back as they were written.
+    if header.cells and text.distinct:
+        if set(text.values) <= {"true", "false"}:
+            return Target(typed.column, "BOOLEAN")
+        if typed.column.type == "number" and typed.distinct == text.distinct:
+            is_whole = all(re.fullmatch(r"-?\d+", label) for label in text.values)
+            return Target(typed.column, "BIGINT" if is_whole else "DOUBLE")
+    return Target(text.column, "VARCHAR")
+
+
+def refuse_near_duplicates(target: Target, labels: list[str], header: Header) -> None:
+    """In a file typed by hand, `Yes` beside `yes` is far more often a slip than two classes."""
+    seen: dict[str, str] = {}
+    for label in labels if header.cells else ():
+        if (twin := seen.setdefault(label.casefold(), label)) != label:
+            raise DataError(
+                f'The target "{target.name}" holds both "{twin}" and "{label}". Spell them alike '
+                "if they are one class. If they are two, load the file into a table first."
+            )
+
+
+def refuse_fractions(target: Target, labels: list[str]) -> None:
+    """A label that the model's type would round or reject."""
+    if "INT" in target.sql_type and target.column.type == "number":
+        for label in labels:
+            if float(label) != np.floor(float(label)):
+                raise DataError(
+                    f'The target "{target.name}" holds {label}, but its labels are whole numbers. '
+                    "Correct the value, or fit again on a table where the column is DOUBLE."
+                )

@@ -1,0 +1,88 @@
+"""From a source to structure and counts. `fit` stores the result; cross-validation scores it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlnb.counting.batch import report_count
+from sqlnb.counting.count import Counted, Unreadable, count
+from sqlnb.errors import DataError
+from sqlnb.features.sample import Preview, preview
+from sqlnb.features.structure import Structure
+from sqlnb.features.survey import Survey
+from sqlnb.options import TREES, Options
+from sqlnb.sources import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    structure: Structure
+    counted: Counted
+    preview: Preview
+
+
+def declared_text(options: Options) -> list[str]:
+    """The columns that a file must hand over as written, since they were called categories."""
+    listed = [given for given in (options.features, options.kinds) if isinstance(given, Mapping)]
+    kinds: dict[str, Any] = {name: kind for given in listed for name, kind in given.items()}
+    named = {name: k.get("kind") if isinstance(k, Mapping) else k for name, k in kinds.items()}
+    return [name for name, kind in named.items() if kind in ("categorical", "text")]
+
+
+def uses_labels(options: Options) -> bool:
+    """Whether the structure depends on the labels, and so must be learned anew in each fold."""
+    return options.method != "naive" or options.bins in ("tree", "mdl") or options.rules is True
+
+
+def learn(source: Source, survey: Survey, fold: str | None = None) -> Learned:
+    """Count by the survey's structure, and again whenever the counts prove the survey wrong."""
+    options, weight = survey.options, survey.options.sample_weight
+    while True:
+        try:
+            structure, counted = refine(source, survey.structure, options)
+            seen = preview(survey.sample, structure, weight, survey.complete)
+            counted = counted or count(source, structure, weight, seen.centres(), fold)
+        except Unreadable as error:
+            if survey.retry_as_text(error.column):
+                continue
+            raise
+        if options.method != "naive" or options.rules or options.bins:
+            break
+        if not survey.revise(counted.tally()):
+            # What is left out now was counted needlessly, and nothing more.
+            counted, structure = counted.only(survey.structure.features), survey.structure
+            seen = seen.only(structure)
+            break
+    report_count(source, structure, counted, seen)
+    return Learned(structure, counted, seen)
+
+
+def refine(
+    source: Source, structure: Structure, options: Options
+) -> tuple[Structure, Counted | None]:
+    """The structure once cuts, rules or trees are added. Growing trees yields their counts too."""
+    if options.method in TREES:
+        from sqlnb.trees.grow import grow_model
+
+        return grow_model(source, structure, options)
+    if options.method == "tuned":
+        from sqlnb.tuned.structure import tune_structure
+
+        return tune_structure(source, structure, options), None
+    if options.bins in ("tree", "mdl"):
+        from sqlnb.trees.cuts import learn_cuts
+
+        structure = learn_cuts(source, structure, options)
+    if options.rules:
+        from sqlnb.trees.rules import add_rules
+
+        structure = add_rules(source, structure, options)
+    return structure, None
+
+
+def require_two_classes(target: str, labels: list[str]) -> None:
+    if len(labels) < 2:
+        raise DataError(
+            f'The target "{target}" has only one class, "{labels[0]}". A classifier needs two or '
+            "more: check the target, and any filter on the rows."
+        )

@@ -1,0 +1,48 @@
+"""The stated limits, and the refusal that names the likely mistake."""
+
+from sqlnb.errors import LimitError
+
+CLASSES = 2_000
+FEATURES = 10_000
+VALUES = 1_000_000  # distinct, in one feature
+TERMS = 2_000_000  # features x classes
+CELLS = 30_000_000  # distinct values x classes, over all features
+
+
+def check_classes(target: str, classes: int, features: int = 0) -> None:
+    if classes > CLASSES:
+        raise LimitError(
+            f'Column "{target}" has more than {CLASSES:,} distinct labels, which is the limit. '
+            "It may be a measurement or an identifier: choose another target, or cut it into "
+            "ranges first."
+        )
+    if classes * features > TERMS:
+        raise LimitError(
+            f'{features:,} features x {classes:,} classes of "{target}" is past the limit of '
+            f"{TERMS:,}. Check the target, or choose fewer columns with features= or exclude=."
+        )
+
+
+def check_features(features: int) -> None:
+    if features > FEATURES:
+        raise LimitError(
+            f"{features:,} features is past the limit of {FEATURES:,}. If the table is "
+            "transposed, turn it round; otherwise choose columns with features= or exclude=."
+        )
+
+
+def check_values(feature: str, values: int) -> None:
+    if values > VALUES:
+        raise LimitError(
+            f'"{feature}" has more than {VALUES:,} distinct values, which is the limit. It may be '
+            "an identifier or a measurement: leave it out with exclude=, give it another kind, "
+            "or use shorter n-grams."
+        )
+
+
+def check_cells(largest: str, values: int, classes: int) -> None:
+    if values * classes > CELLS:
+        raise LimitError(
+            f"{values:,} distinct values x {classes:,} classes is past the limit of {CELLS:,}. "
+            f'"{largest}" has the most values: leave it out with exclude=, or group them.'
+        )

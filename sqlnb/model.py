@@ -1,0 +1,328 @@
+"""`Model`: a stored model, and the verbs that use or change it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from duckdb import DuckDBPyConnection as Connection
+
+from sqlnb import changes
+from sqlnb.counting.batch import Batch, batch_name, count_batch
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.database import Database, connect, explained
+from sqlnb.errors import OptionError
+from sqlnb.files import replacing
+from sqlnb.scoring.decide import Decision
+from sqlnb.scoring.explain import explain
+from sqlnb.scoring.one_row import RowScorer
+from sqlnb.scoring.predict import Output, predict
+from sqlnb.sources import Reading, Source, open_source
+from sqlnb.storage import tables
+from sqlnb.storage.store import Store, Version
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from sqlnb.evaluation.evaluate import Evaluation
+    from sqlnb.evaluation.verify import Verification
+
+PathLike = str | os.PathLike[str]
+
+
+def _stored_table(name: str, doc: str) -> Any:
+    return property(lambda model: model.store.table(name), doc=doc)
+
+
+class Model:
+    """A model in the schema `nb_<name>`. Get one from `fit`, `from_counts` or `load`.
+
+    Every verb that takes a source also takes the keywords of `Reading`, such as `where`.
+    """
+
+    def __init__(self, store: Store, version: Version, *, owns_connection: bool = False) -> None:
+        self.store, self._version, self._owns_connection = store, version, owns_connection
+        self._row_scorer: RowScorer | None = None
+
+    # What it is
+
+    @property
+    def name(self) -> str:
+        return self.store.name
+
+    @property
+    def con(self) -> Connection:
+        return self.store.con
+
+    @property
+    def version(self) -> Version:
+        """The model as it is stored now, even if another writer or a rollback has changed it."""
+        with explained():
+            if self.store.revision() not in (None, self._version.revision):
+                self._version = self.store.read()
+        return self._version
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.version.snapshot
+
+    @property
+    def target(self) -> str:
+        return self.snapshot.structure.target.name
+
+    @property
+    def method(self) -> str:
+        return self.snapshot.settings.method
+
+    @property
+    def rows(self) -> int:
+        return self.snapshot.tally.rows
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels, in their own type and in sorted order."""
+        return self.snapshot.labels
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """Each feature's kind."""
+        return {feature.name: feature.kind for feature in self.snapshot.structure.features}
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Each column that is not used, and why."""
+        return {c.name: c.reason for c in self.snapshot.structure.choices if c.kind is None}
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """Each feature with its kind, the reason for it, and its weight."""
+        version = self.version
+        return tables.feature_rows(version.snapshot, version.card).drop(columns="position")
+
+    counts = _stored_table("counts", "The rows and weight of each (feature, value, class).")
+    moments = _stored_table("moments", "The moments of each (batch, feature, class).")
+    log_probabilities = _stored_table("log_probabilities", "ln P(value | class), and its score.")
+    batches = _stored_table("batches", "What was learned when.")
+    rules = _stored_table("rules", "The rule features, or a tree's leaves.")
+
+    def importance(self) -> pd.DataFrame:
+        """How much each feature moves the scores, most first."""
+        from sqlnb.evaluation.importance import importance
+
+        return importance(self.version)
+
+    def likelihood_ratios(self, positive: Any = None) -> pd.DataFrame:
+        """P(value | class) / P(value | the other classes), with intervals and counts."""
+        from sqlnb.evaluation.importance import likelihood_ratios
+
+        return likelihood_ratios(self.snapshot, positive)
+
+    # Using it
+
+    def predict(
+        self,
+        source: Any,
+        *,
+        priors: Any = None,
+        top_k: int | None = None,
+        log_scores: bool = False,
+        prefix: str | None = None,
+        **options: Any,
+    ) -> Any:
+        """Every row, with `prediction`, its `probability`, and `p_<label>` for each class.
+
+        The result is lazy: a DuckDB relation, or the like on the source's own engine. `priors`
+        replaces the model's for this call, and the keywords of `Decision` (threshold, positive,
+        costs) change how the prediction is made. `top_k` adds the k most probable classes, and
+        `log_scores` adds each class's raw log score.
+        """
+        decision, options = Decision.split(options)
+        version, output = self.version, Output(decision, top_k, log_scores, prefix)
+        return predict(
+            version.snapshot, version.card_with(priors), self._open(source, options), output
+        )
+
+    def predict_one(
+        self, row: Mapping[str, Any], *, priors: Any = None, **options: Any
+    ) -> dict[str, Any]:
+        """The outputs of `predict` for one row, given as a mapping in which None is missing."""
+        version = self.version
+        card = version.card_with(priors)
+        if self._row_scorer is None or self._row_scorer.card is not card:
+            self._row_scorer = RowScorer(version.snapshot, card)
+        return self._row_scorer.score(row, Output.of(options))
+
+    def explain(
+        self, source: Any, top: int | None = None, *, priors: Any = None, **options: Any
+    ) -> Any:
+        """Each feature's evidence for the prediction against the runner-up, as a lazy relation.
+
+        Without `top`, a row's evidence includes the prior's and adds up to the log odds. With it,
+        only that many of the strongest features are kept.
+        """
+        version = self.version
+        return explain(
+            version.snapshot, version.card_with(priors), self._open(source, options), top
+        )
+
+    def evaluate(
+        self,
+        source: Any,
+        *,
+        priors: Any = None,
+        sample_weight: str | bool | None = None,
+        **options: Any,
+    ) -> Evaluation:
+        """Metrics on labelled rows. It takes the keywords of `Decision`.
+
+        Rows are weighted by the model's weight column if the source has it, unless
+        `sample_weight` names another or is False.
+        """
+        from sqlnb.evaluation.evaluate import evaluate
+
+        decision, options = Decision.split(options)
+        version, rows = self.version, self._open(source, options)
+        return evaluate(
+            self.store, version.snapshot, version.card_with(priors), rows, decision, sample_weight
+        )
+
+    def verify(self, source: Any, **options: Any) -> Verification:
+        """Compare the stored macro with the NumPy reference, on a sample of a source."""
+        from sqlnb.evaluation.verify import verify
+
+        return verify(self.store, self.version, self._open(source, options))
+
+    def report(self, path: PathLike, source: Any, **options: Any) -> Path:
+        """Write one HTML file on the model and its results on `source`, with `evaluate`'s options."""
+        from sqlnb.report import write_report
+
+        reading, options = Reading.split(options)
+        rows = open_source(source, self.con, reading, self.snapshot.structure.text_columns)
+        return write_report(path, self, rows, self.evaluate(rows, **options))
+
+    def to_sql(
+        self, source: str, dialect: str = "duckdb", *, priors: Any = None, **options: Any
+    ) -> str:
+        """One self-contained SELECT that scores a table, with `predict`'s options."""
+        from sqlnb.export.query import scoring_query
+
+        version = self.version
+        return scoring_query(
+            version.snapshot, version.card_with(priors), source, dialect, Output.of(options)
+        )
+
+    def to_script(self, train: str, score: str) -> str:
+        """A DuckDB script that trains this model's structure on one table and scores another."""
+        from sqlnb.export.training import script
+
+        return script(self.snapshot, self.name, train, score)
+
+    def to_dbt(self, folder: PathLike, train: str, score: str) -> list[Path]:
+        """Write dbt models that train on the dbt model `train`, and score the dbt model `score`."""
+        from sqlnb.export.training import write_dbt
+
+        return write_dbt(self.snapshot, self.name, folder, train, score)
+
+    # Changing it
+
+    def update(self, source: Any, batch: str | None = None, **options: Any) -> Model:
+        """Learn from more rows. Settings such as `priors` may be changed in the same step."""
+        name = batch_name(batch, "update")
+        self._require_changeable("update")
+        changes.refuse_repeats(self.store, [name])
+        reading, settings = Reading.split(options)
+        structure = self.snapshot.structure
+        rows = self._count(name, source, reading, settings.pop("sample_weight", ...))
+        return self._change(lambda: changes.add_batches(self.store, structure, [rows], settings))
+
+    def forget(self, source: Any = None, batch: str | None = None, **options: Any) -> Model:
+        """Unlearn a named batch, or given rows, or given rows of a named batch."""
+        self._require_changeable("forget")
+        if source is None:
+            if batch is None:
+                raise OptionError("Say what to forget: rows, or batch= with a batch's name.")
+            Reading.of(options)
+            return self._change(lambda: changes.forget_batch(self.store, str(batch)))
+        weight, structure = options.pop("sample_weight", ...), self.snapshot.structure
+        rows = self._count("forgotten", source, Reading.of(options), weight)
+        return self._change(lambda: changes.forget_rows(self.store, structure, rows, batch))
+
+    def merge(self, other: Model | str, **settings: Any) -> Model:
+        """Add every batch of another model of the same structure, which itself is not changed."""
+        self._require_changeable("merge")
+        store = other.store if isinstance(other, Model) else Store(self.con, other)
+        snapshot, batches = store.read_whole()
+        changes.require_additive(snapshot, "merge")
+        return self._change(
+            lambda: changes.add_batches(self.store, snapshot.structure, batches, settings)
+        )
+
+    def configure(self, **settings: Any) -> Model:
+        """Change `alpha`, `priors` or another of the `Settings`, without the data."""
+        return self._change(
+            lambda: self.store.write(changes.with_settings(self.store.read().snapshot, settings))
+        )
+
+    # Moving it
+
+    def copy(
+        self, con: Database = None, name: str | None = None, *, replace: bool = False
+    ) -> Model:
+        """The whole model, batches included, stored in another database or under another name."""
+        store = Store(connect(con), name or self.name)
+        version = store.create(*self.store.read_whole(), replace)
+        return Model(store, version, owns_connection=store.con is not con)
+
+    def save(self, path: PathLike, *, replace: bool = False) -> None:
+        """Write the model as one file: a DuckDB database that holds nothing else."""
+        if os.path.exists(path) and not replace:
+            raise OptionError(f'"{path}" exists already. Pass replace=True to overwrite it.')
+        with replacing(path, self.store.files()) as temporary:
+            temporary.unlink(missing_ok=True)
+            self.copy(temporary).close()
+
+    def close(self) -> None:
+        """Close the connection, if sqlnb opened it."""
+        if self._owns_connection:
+            self.con.close()
+
+    def __enter__(self) -> Model:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    # Showing it
+
+    def __rich__(self) -> Any:
+        from sqlnb.display import describe_model
+
+        return describe_model(self)
+
+    def __repr__(self) -> str:
+        return self.__rich__().text()
+
+    def _repr_html_(self) -> str:
+        return self.__rich__().html()
+
+    def _open(self, source: Any, options: Mapping[str, Any]) -> Source:
+        return open_source(
+            source, self.con, Reading.of(options), self._version.snapshot.structure.text_columns
+        )
+
+    def _count(self, name: str, source: Any, reading: Reading, weight: Any) -> Batch:
+        snapshot = self._version.snapshot
+        weight = snapshot.settings.sample_weight if weight is ... else weight or None
+        rows = open_source(source, self.con, reading, snapshot.structure.text_columns)
+        return count_batch(name, rows, snapshot.structure, weight)
+
+    def _require_changeable(self, verb: str) -> None:
+        self.store.require()
+        self.store.require_writable()
+        changes.require_additive(self.snapshot, verb)
+
+    def _change(self, change: Callable[[], Version]) -> Model:
+        self._version = self.store.atomically(change)
+        return self

@@ -1,0 +1,139 @@
+"""The explanation query. It reads the same terms as prediction, for two classes a row."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.features import specs
+from sqlnb.features.expressions import Expressions
+from sqlnb.scoring.decide import Outcome
+from sqlnb.scoring.scorecard import Density, Scorecard, Table
+from sqlnb.scoring.terms import Terms
+from sqlnb.errors import OptionError
+from sqlnb.scoring.predict import check_readable
+from sqlnb.sources import Header, Source, in_duckdb
+from sqlnb.templates import Sql, render
+
+
+@dataclass(frozen=True)
+class Reason:
+    feature: str
+    value: Sql
+    evidence: Sql
+
+
+def explain(snapshot: Snapshot, card: Scorecard, source: Source, top: int | None) -> Any:
+    if top is not None and (not isinstance(top, Integral) or top < 1):
+        raise OptionError(f"top must be a whole number, 1 or more, not {top!r}.")
+    source = in_duckdb(source, "explain")
+    sql = explain_sql(snapshot, card, source.table, source.header, Sql(int(top)) if top else None)
+    check_readable(snapshot, source)
+    return source.lazy(sql)
+
+
+def explain_sql(
+    snapshot: Snapshot, card: Scorecard, source: Sql, header: Header | None, top: Sql | None
+) -> Sql:
+    read = Expressions(snapshot.structure, header, "duckdb", strict=True)
+    terms = Terms(read, [card])
+    outcome = Outcome(terms, terms.scores())
+    ranking = outcome.ranking(2)
+    best, second = ranking[0], ranking[-1]
+    if card.link == "average":
+        from sqlnb.trees.paths import path_values
+
+        template, values = "trees/explain.sql", path_values(snapshot, terms)
+    else:
+        template, values = "explain.sql", _Contrast(terms, best, second).values(card)
+        pair = [outcome.sql.pick(choice, outcome.scores) for choice in (best, second)]
+        values["log_odds"] = outcome.sql.minus(*pair) if card.link == "one_vs_all" else None
+    return render(
+        template,
+        **{"by_step": False} | values,
+        chain=read.steps.render(source, number_rows=True),
+        last=read.steps.last,
+        best=best,
+        second=second,
+        top=top,
+        scoring=terms.sql,
+        classes=snapshot.classes,
+        label_type=snapshot.structure.target.sql_type,
+    )
+
+
+class _Contrast:
+    """Each term's value for the best class, less its value for the second."""
+
+    def __init__(self, terms: Terms, best: Sql, second: Sql) -> None:
+        self.terms, self.read, self.sql, self.engine = terms, terms.read, terms.sql, terms.engine
+        self.pair = (best, second)
+
+    def values(self, card: Scorecard) -> dict[str, Any]:
+        prior = self.sql.minus(*(self._by_class(card.intercepts, klass) for klass in self.pair))
+        reasons = [Reason("(prior)", self.engine.text(Sql("null")), prior)]
+        bags: list[dict[str, Any]] = []
+        for term in card.terms:
+            feature = term.feature
+            if isinstance(term, Density):
+                reasons.append(Reason(feature.name, self._value(feature), self._density(term)))
+            elif isinstance(feature, specs.CountColumns):
+                reasons += self._count_columns(feature, term)
+            elif not isinstance(feature, specs.Text | specs.Tags):
+                evidence = self._lookup(term, self.terms.places.get(feature.name))
+                reasons.append(Reason(feature.name, self._value(feature), evidence))
+            elif feature.name in self.terms.vocabularies:
+                place, keep = self.terms.places[feature.name], [Sql("__nb_row"), *self.pair]
+                bags.append({
+                    "feature": feature.name,
+                    "tokens": self.read.token_rows(feature, self.read.steps.last, keep),
+                    "vocabulary": self.terms.vocabularies[feature.name],
+                    "place": place,
+                    "evidence": self._lookup(term, place),
+                })  # fmt: skip
+        return {"reasons": reasons, "bags": bags}
+
+    def _value(self, feature: specs.Feature) -> Sql:
+        if not isinstance(feature, specs.ColumnFeature):
+            assert isinstance(feature, specs.Coded)
+            return self.read.name_of_code(feature, self.read.code(feature))
+        return self._column_value(feature.column)
+
+    def _column_value(self, name: str) -> Sql:
+        column = self.read.structure.column[name]
+        return self.read.name_of(column, self.read.reading(column))
+
+    def _by_class(self, numbers: np.ndarray, klass: Sql) -> Sql:
+        return self.engine.item(self.engine.doubles(numbers.tolist()), klass)
+
+    def _lookup(self, table: Table, place: Sql | None) -> Sql:
+        if place is None:  # it is the same in every class, so it was never looked up
+            return Sql("0e0")
+        listed, size = self.engine.doubles(table.scores.T.ravel().tolist()), len(table.scores)
+        places = [self.sql.place_in(klass, size, place) for klass in self.pair]
+        return self.sql.or_nothing(self.sql.difference_at(listed, *places))
+
+    def _density(self, density: Density) -> Sql:
+        def log_density(parameters: np.ndarray, klass: Sql) -> Sql:
+            numbers = (self._by_class(column, klass) for column in parameters.T)
+            x = self.read.measure(density.feature)
+            return self.read.distribution(density.feature).log_density(x, *numbers)
+
+        def contrast(parameters: np.ndarray) -> Sql:
+            return self.sql.minus(*(log_density(parameters, klass) for klass in self.pair))
+
+        evidence = contrast(density.parameters)
+        if density.rest is not None:
+            evidence = self.sql.minus(evidence, contrast(density.rest))
+        return self.sql.or_nothing(self.sql.times(self.read.quote.double(density.weight), evidence))
+
+    def _count_columns(self, feature: specs.CountColumns, table: Table) -> list[Reason]:
+        reasons = []
+        for member, amount in zip(feature.members, self.read.amounts(feature)):
+            scores = table.scores[int(self.terms.place_of_member(table, member)) - 1]
+            each = self.sql.minus(*(self._by_class(scores, klass) for klass in self.pair))
+            evidence = self.sql.or_nothing(self.sql.times(amount, each))
+            reasons.append(Reason(member, self._column_value(member), evidence))
+        return reasons

@@ -1,0 +1,122 @@
+"""The prediction query, for a source at hand or for one that is named only when it runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import pandas as pd
+
+from sqlnb.counting.count import refuse_unreadable
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.errors import DataError, OptionError, choices
+from sqlnb.features.expressions import Expressions
+from sqlnb.scoring.decide import Decision, Outcome
+from sqlnb.scoring.scorecard import Scorecard
+from sqlnb.scoring.terms import Terms
+from sqlnb.sources import Header, Source
+from sqlnb.steps import HELPER_PREFIX
+from sqlnb.templates import Sql, render
+
+
+@dataclass(frozen=True)
+class Output:
+    """Which columns a prediction adds."""
+
+    decision: Decision = field(default_factory=Decision)
+    top_k: int | None = None
+    log_scores: bool = False
+    prefix: str | None = None  # None: the model's own
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Output":
+        decision, rest = Decision.split(options)
+        known = ["priors", *(option.name for option in (*fields(Decision), *fields(cls)[1:]))]
+        for name in rest.keys() - known:
+            raise OptionError(f'There is no option "{name}". {choices(name, known)}')
+        return cls(decision, **rest)
+
+
+def predict(snapshot: Snapshot, card: Scorecard, source: Source, output: Output) -> Any:
+    source = source.typed()
+    sql = predict_sql(snapshot, card, source.table, source.header, source.dialect, output)
+    check_readable(snapshot, source)
+    return source.lazy(sql)
+
+
+def predict_sql(
+    snapshot: Snapshot,
+    card: Scorecard,
+    source: Sql,
+    header: Header | None,
+    dialect: str,
+    output: Output,
+) -> Sql:
+    read = Expressions(snapshot.structure, header, dialect, strict=True)
+    terms = Terms(read, [card], relative=not output.log_scores)
+    return finish(snapshot, Outcome(terms, terms.scores()), source, output)
+
+
+def finish(snapshot: Snapshot, outcome: Outcome, source: Sql, output: Output) -> Sql:
+    """The whole query, once the steps up to the probabilities are in place."""
+    read, steps = outcome.terms.read, outcome.steps
+    outputs = output_columns(snapshot, outcome, output)
+    if read.header is not None:
+        refuse_clashes(read.header, list(outputs))
+    ordered = steps.has_joins and read.dialect == "duckdb"  # the others never promise an order
+    return render(
+        "predict.sql",
+        read.dialect,
+        chain=steps.render(source, carry=True, number_rows=ordered),
+        last=steps.last,
+        helpers=[*steps.helpers, *[Sql("__nb_row")] * ordered],
+        outputs=outputs,
+        guard=read.header is None,
+        ordered=ordered,
+    )
+
+
+def output_columns(snapshot: Snapshot, outcome: Outcome, output: Output) -> dict[str, Sql]:
+    def label(choice: Sql) -> Sql:
+        return outcome.sql.label(choice, snapshot.classes, snapshot.structure.target.sql_type)
+
+    choice, names = outcome.choice(snapshot, output.decision), snapshot.outputs.values()
+    columns = {"prediction": label(choice), "probability": outcome.probability(choice)}
+    columns |= zip(names, outcome.probabilities)
+    if output.top_k is not None:
+        for rank, ranked in enumerate(outcome.ranking(output.top_k), 1):
+            columns[f"top_{rank}"] = label(ranked)
+            columns[f"top_{rank}_probability"] = outcome.probability(ranked)
+    if output.log_scores:
+        columns |= zip(("log" + name.removeprefix("p") for name in names), outcome.log_scores)
+    prefix = snapshot.settings.prefix if output.prefix is None else output.prefix
+    if prefix.startswith(HELPER_PREFIX):
+        raise OptionError(
+            f'Names that begin with "{HELPER_PREFIX}" are reserved. Use another prefix.'
+        )
+    return {prefix + name: value for name, value in columns.items()}
+
+
+def refuse_clashes(header: Header, outputs: list[str]) -> None:
+    taken = {name.lower() for name in outputs}
+    for column in header.fields:
+        if column.name.lower() in taken:
+            raise DataError(
+                f'The input has a column "{column.name}", which is also an output. '
+                'Rename it, or pass a prefix such as prefix="nb_".'
+            )
+        if column.name.lower().startswith(HELPER_PREFIX):
+            raise DataError(f'Column "{column.name}" has a name that sqlnb reserves. Rename it.')
+
+
+def check_readable(snapshot: Snapshot, source: Source) -> None:
+    """Raise now what a lazy result would raise later. It scans only columns of another type."""
+    read = Expressions(snapshot.structure, source.header, source.dialect, strict=False)
+    for column in filter(read.needs_parsing, snapshot.structure.columns):
+        read.reading(column)
+    if read.checks:
+        chain, last = read.steps.render(source.table), read.steps.last
+        found = source.fetch(
+            render("check.sql", source.dialect, chain=chain, last=last, checks=read.checks)
+        )
+        problems = pd.DataFrame({"feature": list(read.checks), "value": found.iloc[0].to_numpy()})
+        refuse_unreadable(read, None, problems.dropna())

@@ -1,0 +1,91 @@
+"""Where rows come from."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pandas as pd
+from duckdb import DuckDBPyConnection as Connection
+from duckdb import DuckDBPyRelation as Relation
+
+from sqlnb.database import explained
+from sqlnb.errors import OptionError, choices
+from sqlnb.files import FileOptions, is_path, read_files
+from sqlnb.sources.base import Field, Header, NaValues, Source
+from sqlnb.sources.catalog import find_table, no_such_table
+from sqlnb.sources.relation import FileSource, RelationSource, frame_source
+
+__all__ = ["Field", "Header", "Reading", "RelationSource", "Source", "in_duckdb", "open_source"]
+
+
+@dataclass(frozen=True)
+class Reading(FileOptions):
+    """The options that every verb takes for its source."""
+
+    where: str | None = None
+    """An SQL condition that chooses rows."""
+    na_values: NaValues = None
+    """More spellings of a missing value: a list, or a list for each column."""
+
+    @classmethod
+    def split(cls, options: Mapping[str, Any]) -> tuple["Reading", dict[str, Any]]:
+        """The reading options among a verb's keywords, and the others."""
+        ours = {option.name for option in fields(cls)}
+        mine = {name: value for name, value in options.items() if name in ours}
+        return cls(**mine), {name: value for name, value in options.items() if name not in ours}
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Reading":
+        reading, others = cls.split(options)
+        for name in others:
+            known = [option.name for option in fields(cls)]
+            raise OptionError(f'There is no option "{name}". {choices(name, known)}')
+        return reading
+
+
+def open_source(
+    source: Any, con: Connection, reading: Reading, text_columns: Iterable[str] = ()
+) -> Source:
+    """Whatever a user passed, as a `Source`. A file's `text_columns` are kept as written."""
+    with explained():
+        opened = _open(source, con, reading, tuple(text_columns))
+        if isinstance(reading.na_values, Mapping):
+            for name in reading.na_values:
+                opened.header.find(name, "named in na_values")
+        return opened if reading.where is None else opened.where(reading.where)
+
+
+def in_duckdb(source: Source, work: str) -> RelationSource:
+    """A source for work that only DuckDB can do."""
+    if not isinstance(source, RelationSource):
+        raise OptionError(
+            f"{work} runs on DuckDB only, and {source.header.description} is in {source.dialect}. "
+            "Give it the rows that you need as a frame or a Parquet file."
+        )
+    return source
+
+
+def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[str, ...]) -> Source:
+    def header(description: str) -> Header:
+        return Header((), description, na_values=reading.na_values)
+
+    if isinstance(source, Source):
+        return source
+    if isinstance(source, str) and (table := find_table(con, source, header(f'"{source}"'))):
+        return table
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and is_path(source)):
+        path = os.fspath(source)
+        return FileSource(read_files(con, path, reading, text_columns), header(f'"{path}"'))
+    if isinstance(source, str):
+        raise no_such_table(con, source)
+    if isinstance(source, Relation):
+        return RelationSource(source, header("the relation"))
+    library = type(source).__module__.partition(".")[0]
+    is_frame = any(hasattr(source, name) for name in ("columns", "read_all"))
+    if isinstance(source, pd.DataFrame) or (library in ("polars", "pyarrow") and is_frame):
+        return frame_source(con, source, header("the frame"))
+    raise OptionError(
+        f"A {type(source).__name__} cannot be a source. Give a table's name, a path, a DuckDB "
+        "relation, or a pandas, Polars, Arrow or Spark frame."
+    )

@@ -1,0 +1,106 @@
+"""The engine boundary. All that sqlnb asks of the place where the rows live is in `Source`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from sqlnb.errors import DataError, choices
+from sqlnb.features.specs import spell
+from sqlnb.templates import Sql, render
+
+if TYPE_CHECKING:
+    from sqlnb.sources.relation import RelationSource
+
+Family = Literal["integer", "fraction", "text", "boolean", "list", "time", "nested", "other"]
+NaValues = Sequence[Any] | Mapping[str, Any] | str | None
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of a source."""
+
+    name: str
+    family: Family
+    sql_type: str  # as DuckDB would name it
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is known of a source without reading it."""
+
+    fields: tuple[Field, ...]
+    description: str = "the source"
+    cells: bool = False  # text comes from a file's cells: perhaps padded, perhaps blank
+    na_values: NaValues = None
+    paths: tuple[Path, ...] = field(default=())
+
+    def get(self, name: str) -> Field | None:
+        """A column by its name, or else by its name in any case and with any padding."""
+        return self._exact.get(name) or self._loose.get(name.strip().lower())
+
+    def find(self, name: str, role: str) -> Field:
+        if found := self.get(name):
+            return found
+        raise DataError(
+            f'There is no column "{name}" ({role}) in {self.description}. '
+            + choices(name, self._exact)
+        )
+
+    def missing(self, name: str) -> tuple[str, ...]:
+        """What the user says means "no value" in a column."""
+        given = self.na_values
+        if isinstance(given, Mapping):
+            found = self.get(name)
+            given = next((marks for key, marks in given.items() if self.get(key) is found), None)
+        marks = [] if given is None else [given] if isinstance(given, str | int | float) else given
+        return tuple(mark if isinstance(mark, str) else spell(mark) for mark in marks)
+
+    @cached_property
+    def _exact(self) -> dict[str, Field]:
+        return {column.name: column for column in self.fields}
+
+    @cached_property
+    def _loose(self) -> dict[str, Field]:
+        return {column.name.strip().lower(): column for column in self.fields}
+
+
+class Source(ABC):
+    """Rows in some engine. Queries name them as `table`."""
+
+    dialect: str
+    table: Sql
+    header: Header
+
+    @abstractmethod
+    def fetch(self, sql: Sql) -> pd.DataFrame:
+        """Run a query whose result is small: counts, totals or a bounded sample."""
+
+    @abstractmethod
+    def lazy(self, sql: Sql) -> Any:
+        """A query over the rows, in the engine's own lazy form."""
+
+    @abstractmethod
+    def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
+        """About `rows` rows from all over the source, held locally, and whether that is all.
+
+        It has at least the columns named. A source of up to five times `rows` is taken whole.
+        """
+
+    @abstractmethod
+    def where(self, condition: str) -> Source:
+        """The rows that meet a condition, written by the user in the engine's own SQL."""
+
+    def typed(self) -> Source:
+        """The same rows with the types that they should keep in an output."""
+        return self
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.fetch(render("size.sql", self.dialect, source=self.table)).iloc[0, 0])

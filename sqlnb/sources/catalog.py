@@ -1,0 +1,60 @@
+"""Finding a table or a view by the name that a user typed."""
+
+import re
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+from sqlnb.errors import DataError, choices
+from sqlnb.sources.base import Header
+from sqlnb.sources.relation import RelationSource, ShortcutSource
+from sqlnb.templates import Sql, quoting, render
+
+_PART = r'"(?:[^"]|"")+"|[^."]+'
+
+
+def name_parts(name: str) -> list[str]:
+    """`schema.table` split at its dots, except those between double quotes."""
+    if not re.fullmatch(rf"({_PART})(\.({_PART})){{0,2}}", name):
+        return [name]
+    parts = re.findall(_PART, name)
+    return [part[1:-1].replace('""', '"') if part[0] == '"' else part for part in parts]
+
+
+def qualified(parts: list[str], dialect: str = "duckdb") -> Sql:
+    return Sql(".".join(map(quoting(dialect).identifier, parts)))
+
+
+def find_table(con: Connection, name: str, header: Header) -> RelationSource | None:
+    """The table or view of that name.
+
+    The catalog is asked first, because DuckDB would take an unknown name for a Python variable.
+    """
+    for parts in ([name], name_parts(name)):
+        if not (found := con.execute(render("find_table.sql"), [parts[-1]]).fetchall()):
+            continue
+        table = qualified(parts)
+        try:
+            relation = con.sql(f"from {table}")
+        except duckdb.CatalogException:
+            continue
+        except duckdb.BinderException as error:
+            raise DataError(f"Cannot read {header.description}: {error}") from None
+        if any(is_view for (is_view,) in found) or "rowid" in map(str.lower, relation.columns):
+            return RelationSource(relation, header)
+        return ShortcutSource(
+            relation,
+            header,
+            lambda share, table=table: con.sql(  # type: ignore[misc]
+                render("spread.sql", source=table, share=share, by_rowid=True)
+            ),
+        )
+    return None
+
+
+def no_such_table(con: Connection, name: str) -> DataError:
+    if re.match(r"\s*(select|from|with)\s", name, re.IGNORECASE):
+        return DataError("A source is a name or a path. To use a query, pass con.sql(query).")
+    known = [table for (table,) in con.execute("show tables").fetchall()]
+    remedy = choices(name, known) if known else "Give the database that holds it (con, or --db)."
+    return DataError(f'There is no table, view or file "{name}". {remedy}')

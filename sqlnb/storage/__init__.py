@@ -1,0 +1,1 @@
+"""Models as tables in the schema nb_<name>."""

@@ -1,0 +1,272 @@
+"""Reading and writing one model's schema."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import duckdb
+import pandas as pd
+from duckdb import DuckDBPyConnection as Connection
+
+from sqlnb.counting.batch import Batch
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.counting.tally import CLASSES, COUNTS, MOMENTS, Tally, pool
+from sqlnb.database import Conflict, explained, in_transaction, traced, transaction
+from sqlnb.errors import DatabaseError, ModelError, OptionError, choices
+from sqlnb.scoring.estimate import estimate
+from sqlnb.scoring.explain import explain_sql
+from sqlnb.scoring.predict import Output, predict_sql
+from sqlnb.scoring.scorecard import Scorecard
+from sqlnb.storage import tables
+from sqlnb.storage.encoding import decode
+from sqlnb.templates import Sql, identifier, macros, render
+
+T = TypeVar("T")
+PATIENCE = 30  # seconds to keep retrying while other writers get in first
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """A snapshot as one write left it."""
+
+    snapshot: Snapshot
+    revision: str
+
+    @cached_property
+    def card(self) -> Scorecard:
+        return estimate(self.snapshot)
+
+    def card_with(self, priors: Any) -> Scorecard:
+        return self.card if priors is None else self.card.with_priors(self.snapshot, priors)
+
+
+class Store:
+    def __init__(self, con: Connection, name: str) -> None:
+        if not isinstance(name, str) or not name:
+            raise OptionError(f"A model's name must be some text, not {name!r}.")
+        self.con, self.name = con, name
+        self._sql = macros("storage/statements.sql")
+        [(self.database, self._read_only)] = self._rows(self._sql.place())
+        self.schema = Sql(f"{identifier(self.database)}.{identifier(f'nb_{name}')}")
+
+    # What is there
+
+    def names(self) -> list[str]:
+        """Every model in the database."""
+        return [schema[3:] for schema, is_model in self._rows(self._sql.schemas()) if is_model]
+
+    def files(self) -> list[Path]:
+        """The database files that are open, which no output may overwrite."""
+        return [Path(path) for (path,) in self._rows(self._sql.files())]
+
+    def exists(self) -> bool:
+        """Whether the model does. Refuses a schema of its name that is not a model."""
+        for schema, is_model in self._rows(self._sql.schemas()):
+            if schema[3:].encode().lower() == self.name.encode().lower():  # as DuckDB: ASCII only
+                if not is_model:
+                    raise ModelError(
+                        f'The schema "{schema}" was not made by sqlnb, which will not touch it. '
+                        "Choose another name for the model."
+                    )
+                return True
+        return False
+
+    def require(self) -> None:
+        if not self.exists():
+            known = self.names()
+            remedy = (
+                choices(self.name, known) if known else "This database has none: fit one first."
+            )
+            raise ModelError(f'There is no model "{self.name}". {remedy}')
+
+    def require_writable(self) -> None:
+        if self._read_only:
+            raise DatabaseError(
+                "The database is open read-only. Open it for writing to change a model."
+            )
+
+    def require_room(self, replace: bool) -> None:
+        self.require_writable()
+        if self.exists():
+            if not replace:
+                raise ModelError(
+                    f'Model "{self.name}" exists already. Pass replace=True to replace it, '
+                    "or choose another name."
+                )
+            self.require_known_format()
+
+    def require_known_format(self) -> None:
+        for (version,) in self._rows(self._sql.format_version(self.schema)):
+            if version > tables.FORMAT_VERSION:
+                raise ModelError(
+                    f'Model "{self.name}" is stored in format {version}, and this sqlnb knows '
+                    f"formats up to {tables.FORMAT_VERSION}. Upgrade sqlnb."
+                )
+
+    # Reading
+
+    def table(self, name: str) -> pd.DataFrame:
+        return self._frame(self._sql.everything(self.schema, name))
+
+    def revision(self) -> str | None:
+        """What was last written, or None if the model is gone or the connection is closed."""
+        try:
+            return self.con.sql(str(self._sql.revision(self.schema))).fetchall()[0][0]
+        except (duckdb.CatalogException, duckdb.BinderException, duckdb.ConnectionException):
+            return None
+
+    def read(self) -> Version:
+        with explained(), transaction(self.con):  # every table from one moment
+            self.require()
+            self.require_known_format()
+            try:
+                info = self.table("info").iloc[0]
+                return Version(self._snapshot(info), info["revision"])
+            except (duckdb.CatalogException, LookupError, ValueError, TypeError) as error:
+                raise self._damaged(str(error).splitlines()[0]) from error
+
+    def read_whole(self) -> tuple[Snapshot, list[Batch]]:
+        with explained(), transaction(self.con):
+            return self.read().snapshot, self.batches()
+
+    def _snapshot(self, info: pd.Series) -> Snapshot:
+        features = self.table("features").sort_values("position")["specification"]
+        structure = replace(decode(info["structure"]), features=tuple(map(decode, features)))
+        classes = self.table("classes").sort_values("position", ignore_index=True)
+        classes["class"] = classes["label_text"]
+        counts, moments = (
+            self._frame(self._sql.labelled(self.schema, t)) for t in ("counts", "moments")
+        )
+        tally = Tally(classes[CLASSES], counts, pool(moments[MOMENTS]))
+        outputs = dict(zip(classes["class"], classes["output_column"]))
+        return Snapshot(structure, decode(info["settings"]), tally, outputs)
+
+    def batches(self, names: Sequence[str] | None = None) -> list[Batch]:
+        """Whole batches, oldest first: all of them, or those named."""
+
+        def by_batch(query: Sql) -> Callable[[str], pd.DataFrame]:
+            found = self._frame(query if names is None else self._sql.of_batches(query, names))
+            rows = found.groupby("batch").indices
+            return lambda name: found.iloc[rows.get(name, [])].reset_index(drop=True)
+
+        if names is not None and not names:
+            return []
+        counts, prints = (
+            by_batch(self._sql.everything(self.schema, t)) for t in ("batch_counts", "fingerprints")
+        )
+        moments = by_batch(self._sql.labelled(self.schema, "moments"))
+        batches = []
+        for entry in self.table("batches").sort_values("learned_at").itertuples():
+            if names is None or entry.batch in names:
+                own = counts(entry.batch)
+                is_class = own["feature"].isna()
+                tally = Tally(
+                    own[is_class][CLASSES], own[~is_class][COUNTS], moments(entry.batch)[MOMENTS]
+                )
+                batches.append(
+                    Batch(
+                        entry.batch,
+                        tally,
+                        prints(entry.batch)[["class", "fingerprint"]],
+                        bool(entry.fully_fingerprinted),
+                        int(entry.unlabelled),
+                        entry.learned_at,
+                        None if pd.isna(entry.pooled_into) else entry.pooled_into,
+                    )
+                )
+        return batches
+
+    # Writing
+
+    def atomically(self, change: Callable[[], T]) -> T:
+        """Run a change in one transaction, and again if another writer got in first."""
+        self.require_writable()
+        with explained():
+            deadline = 0.0 if in_transaction(self.con) else time.monotonic() + PATIENCE
+        while True:
+            try:
+                with explained(), transaction(self.con):
+                    return change()
+            except Conflict:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(random.uniform(0.01, 0.2))
+
+    def create(self, snapshot: Snapshot, batches: Sequence[Batch], replace: bool) -> Version:
+        def change() -> Version:
+            self.require_room(replace)
+            return self.write(snapshot, batches, fresh=True)
+
+        return self.atomically(change)
+
+    def write(
+        self,
+        snapshot: Snapshot,
+        added: Sequence[Batch] = (),
+        removed: Sequence[str] = (),
+        *,
+        fresh: bool = False,
+    ) -> Version:
+        """Replace the summary and amend the ledger. Call it within `atomically`."""
+        # All that could be refused comes before the first write: the transaction may be the
+        # caller's, and then there is no undoing a part of it.
+        version = Version(snapshot, uuid4().hex)
+        summary = tables.summary_rows(snapshot, version.card, version.revision)
+        source = macros("scoring.sql").table_or_file(Sql("source"))
+        stored_macros = self._sql.macros(
+            self.schema,
+            predict_sql(snapshot, version.card, source, None, "duckdb", Output()),
+            explain_sql(snapshot, version.card, source, None, Sql("top")),
+        )
+        label_type = snapshot.structure.target.sql_type
+        self._rows(
+            render("storage/tables.sql", schema=self.schema, label_type=label_type, fresh=fresh)
+        )
+        if removed:
+            self._rows(self._sql.delete_batches(self.schema, tables.LEDGER_TABLES, removed))
+        self._insert(summary, None)
+        for batch in added:
+            self._insert(tables.ledger_rows(batch), batch.name)
+        self._rows(stored_macros)
+        return version
+
+    def drop(self) -> None:
+        """Remove what sqlnb made. The schema stays if the user has put anything else in it."""
+
+        def change() -> None:
+            self.require()
+            self.require_known_format()
+            self._rows(
+                self._sql.drop_contents(self.schema, tables.SUMMARY_TABLES + tables.LEDGER_TABLES)
+            )
+            if self._rows(self._sql.leftovers(), f"nb_{self.name}") == [(0,)]:
+                self._rows(self._sql.drop_schema(self.schema))
+
+        self.atomically(change)
+
+    def _insert(self, frames: dict[str, pd.DataFrame], batch: str | None) -> None:
+        for table, frame in frames.items():
+            if len(frame):
+                self.con.from_df(frame).query(
+                    "new_rows", traced(self._sql.insert(self.schema, table, batch))
+                )
+
+    def _rows(self, sql: Sql, *parameters: Any) -> list[Any]:
+        with explained():
+            return self.con.execute(traced(sql), parameters or None).fetchall()
+
+    def _frame(self, sql: Sql) -> pd.DataFrame:
+        with explained():
+            return self.con.sql(traced(sql)).df()
+
+    def _damaged(self, detail: str) -> ModelError:
+        return ModelError(
+            f'Model "{self.name}" is damaged: {detail}. Fit it again with replace=True.'
+        )
