@@ -1,0 +1,1 @@
+"""`method="tuned"`: bins, groups, interactions and feature weights chosen from a sample."""
