@@ -96,7 +96,8 @@ def _log_ratio(
 
 def _lend(table: np.ndarray, axis: int, part: Feature, spread: float) -> np.ndarray:
     """Add to each range a fading share of its neighbours, so that fine bins are not noisy."""
-    if not (spread and isinstance(part, Binned) and part.cuts):
+    # The kernel is square in the ranges, so a user's very long list of cuts goes without.
+    if not (spread and isinstance(part, Binned) and 0 < len(part.cuts) <= 256):
         return table
     kernel = _kernel(len(part.cuts) + 1, table.shape[axis], spread)
     stacked = table.reshape(*table.shape[: axis + 1], -1)

@@ -2,13 +2,15 @@
 
 import hashlib
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from sqlnb.features.sample import Sample
-from sqlnb.features.specs import Bag, Binned, Feature, Grouped
+from sqlnb.features.specs import Binned, Feature, Grouped
 from sqlnb.tuned.evidence import Smoothing
 from sqlnb.tuned.rows import Rows, Term
 from sqlnb.tuned.search import SHORTLIST, Search
@@ -18,9 +20,6 @@ from sqlnb.tuned.weights import Blend
 MOST_COLUMNS = 200  # the strongest are kept
 MOST_ADDED = 80  # interactions, and second views of a column
 MOST_EVIDENCE = 60_000_000  # features x classes x rows held at once, at 4 bytes each
-KEEP = 1.0
-NUM = ((1, 0.5), (1, 1.3), (1, 3.3), (8, 1.3))
-CAT = (1, 8)
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,9 @@ def tune(sample: Sample, candidates: Sequence[Feature], seed: int) -> Tuning:
     columns = heapq.nlargest(
         MOST_COLUMNS, _main_terms(rows, blend, candidates, spread), key=lambda column: column[0]
     )
-    if useful := [term for gain, _, term in columns if gain > KEEP]:
-        blend.add(useful, main=True)
+    tried = len(columns) if len(columns) < MOST_COLUMNS else len(candidates)
+    if useful := _beyond_chance([gain for gain, _, _ in columns], tried):
+        blend.add([term for _, _, term in columns[:useful]], main=True)
     # A column that is useless alone may still matter in a pair.
     views = [coarse_views(rows, candidate) for _, candidate, _ in columns]
     Search(rows, [column for column in views if column], spread, seed).grow(blend, most_terms)
@@ -76,19 +76,33 @@ def _main_terms(
     seen = set()
     for candidate in candidates:
         view = main_view(rows, candidate)
-        partition = candidate.kind, hashlib.sha256(pd.factorize(view.codes)[0].tobytes()).digest()
-        if partition in seen:
+        # Numbering categories by first appearance makes a copy in other units or words look alike.
+        pattern = pd.factorize(view.codes)[0]
+        if view.owners is not None:
+            pattern = np.append(pattern, view.owners)
+        key = candidate.kind, hashlib.sha256(pattern.tobytes()).digest()
+        if key in seen or not pattern.any():
             continue
-        seen.add(partition)
-        if isinstance(candidate, Binned):
-            options = [Smoothing(a, b * spread) for a, b in NUM]
-        elif isinstance(candidate, Bag):
-            options = [Smoothing(0.1), Smoothing(0.3), Smoothing(1.0), Smoothing(4.0)]
-        else:
-            options = [Smoothing(a) for a in CAT]
-        terms = (rows.term(view, smoothing) for smoothing in options)
+        seen.add(key)
+        terms = (rows.term(view, smoothing) for smoothing in _smoothings(candidate, spread))
         gain, term = max(((blend.gain_alone(term), term) for term in terms), key=lambda x: x[0])
         yield gain, candidate, term
+
+
+def _smoothings(candidate: Feature, spread: float) -> list[Smoothing]:
+    if not isinstance(candidate, Binned):
+        return [Smoothing(pseudo_weight) for pseudo_weight in (0.3, 1.0, 4.0, 16.0)]
+    choices = (1.0, 0.5), (1.0, 1.3), (1.0, 3.3), (8.0, 1.3)
+    return [Smoothing(pseudo_weight, times * spread) for pseudo_weight, times in choices]
+
+
+def _beyond_chance(gains: Sequence[float], tried: int) -> int:
+    """How many of these falling gains to trust, by the Benjamini-Hochberg rule.
+
+    A useless column gains more than g with a chance below about exp(-g).
+    """
+    ranked = enumerate(gains, start=1)
+    return max((rank for rank, gain in ranked if gain > 0.5 + math.log(tried / rank)), default=0)
 
 
 def _named(blend: Blend, candidates: Sequence[Feature]) -> tuple[Feature, ...]:
@@ -99,7 +113,7 @@ def _named(blend: Blend, candidates: Sequence[Feature]) -> tuple[Feature, ...]:
         feature = features[position]
         stem = feature.name
         if isinstance(feature, Binned):
-            stem += f" ({len(feature.cuts) + 1} ranges)"
+            stem += f" ({len(feature.cuts) + 1} ranges)" if feature.cuts else " (missing or not)"
         elif isinstance(feature, Grouped):
             stem += " (grouped)"
         name, copy = stem, 1

@@ -8,21 +8,18 @@ from typing import cast
 
 import numpy as np
 
-from sqlnb.features.specs import Binned, Grouped, Interaction
+from sqlnb.features.specs import Binned, Feature, Grouped, Interaction
 from sqlnb.tuned.evidence import Smoothing
 from sqlnb.tuned.rows import Encoded, Rows, Term
 from sqlnb.tuned.weights import Blend
 
-ROUNDS = 6
+ROUNDS = 8
 TRIED = 400  # candidates scored in a round
 SHORTLIST = 40  # of those, how many are compared with each other and with the model
-ADDED = 14  # of those, how many may join
+ADDED = 12  # of those, how many may join
 PAIRED = 24  # the strongest columns, which may be parts of interactions
 MOST_PARTS = 3
 MOST_CELLS = 3000
-PSEUDO = 0.3
-SINGLE = 1.0
-SPREAD = 1.0
 
 MEDIUM, COARSE, HALVED, SUPERVISED = range(4)  # the order of `coarse_views`
 
@@ -44,11 +41,12 @@ class Search:
         self.chosen: list[Candidate] = []
 
     def grow(self, blend: Blend, most_terms: int) -> None:
+        present = [term.feature for term in blend.terms]
         singles = [
             ((column, view),)
             for column, views in enumerate(self.views)
             for view in range(len(views))
-            if not any(_same_categories(views[view], term) for term in blend.terms)
+            if _adds_a_view(views[view].feature, present)
         ]
         pairs = [((a, COARSE), (b, COARSE)) for a, b in combinations(self.paired, 2)]
         candidates = self._untried(singles + pairs)
@@ -115,7 +113,7 @@ class Search:
     def _term(self, candidate: Candidate) -> Term:
         parts = [self.views[column][view] for column, view in candidate]
         if len(parts) == 1:
-            return self.rows.term(parts[0], Smoothing(SINGLE))  # no spread, to keep its cuts sharp
+            return self.rows.term(parts[0], Smoothing(1.0))  # no spread, to keep its cuts sharp
         codes = parts[0].codes.astype(np.intp)
         for part in parts[1:]:
             codes *= part.categories
@@ -123,9 +121,11 @@ class Search:
         features = tuple(cast(Binned | Grouped, part.feature) for part in parts)
         interaction = Interaction(" and ".join(feature.name for feature in features), features)
         cells = math.prod(part.categories for part in parts)
-        smoothing = Smoothing(PSEUDO, SPREAD * self.spread)
-        return self.rows.term(Encoded(interaction, codes, cells), smoothing)
+        return self.rows.term(Encoded(interaction, codes, cells), Smoothing(0.3, self.spread))
 
 
-def _same_categories(view: Encoded, term: Term) -> bool:
-    return view.feature == term.feature
+def _adds_a_view(view: Feature, present: Sequence[Feature]) -> bool:
+    """Whether a view says anything alone that the column's main feature does not."""
+    if isinstance(view, Grouped):
+        return any(len(group) > 1 for group in view.groups)
+    return view not in present

@@ -13,9 +13,6 @@ from sqlnb.tuned.evidence import category_count
 from sqlnb.tuned.rows import Encoded, Rows
 
 MOST_COUNTS = 500_000  # categories x classes in one table; the rarest values beyond are pooled
-FINE = 1.5
-MID = 1.5
-MDL = 1.0
 
 
 def main_view(rows: Rows, feature: Feature) -> Encoded:
@@ -26,7 +23,7 @@ def main_view(rows: Rows, feature: Feature) -> Encoded:
     if isinstance(feature, Binned):
         if feature.cuts or feature.spike is not None:
             return _binned(feature, column)
-        ranges = int(np.clip(FINE * rows.effective ** (1 / 3), 3, 32))
+        ranges = int(np.clip(2 * rows.effective ** (1 / 3), 3, 32))
         values, weights = _distinct(column, rows.weights)
         return _binned(_cut_at(feature, values, _quantiles(weights, ranges)), column)
     assert isinstance(feature, Categorical)
@@ -54,7 +51,7 @@ def _ranges(rows: Rows, feature: Binned, column: np.ndarray) -> list[Binned]:
     )
     supervised = grid[_splits(rows.count(codes, len(grid) + 2)[:-1], 31) - 1]
     supervised = supervised if len(supervised) else _quantiles(weights, 2)
-    medium = _quantiles(weights, int(np.clip(MID * rows.effective**0.25, 3, 16)))
+    medium = _quantiles(weights, int(np.clip(1.5 * rows.effective**0.25, 3, 12)))
     choices = medium, _quantiles(weights, 4), supervised[:1], supervised
     return [_cut_at(feature, values, positions) for positions in choices]
 
@@ -156,7 +153,7 @@ def _splits(counts: np.ndarray, most: int) -> np.ndarray:
         inner, whole = running[start + 1 : end], running[end] - running[start]
         gains = likelihood(inner - running[start]) + likelihood(running[end] - inner)
         gains = (gains - likelihood(whole)).round(6)
-        cost = MDL * (math.log(len(inner)) + np.count_nonzero(whole))
+        cost = math.log(len(inner)) + np.count_nonzero(whole)
         return gains.max() - cost, start + 1 + int(gains.argmax()), start, end
 
     pending, found = [best(0, len(counts))], list[int]()

@@ -9,11 +9,8 @@ from sqlnb.tuned.rows import Rows, Term
 
 # Penalties, in units of the summed log loss, so that they fade as the rows grow.
 PULL = 30.0  # main weights towards their own mean: with few rows, this is tempered Naive Bayes
-RIDGE = 10.0  # added weights towards zero
-ENTRY = 7.0  # the loss that an added feature must save; the best of many useless ones saves less
-RA = 0.5
-EA = 0.5
-FLOOR = 0.02
+RIDGE = 7.0  # added weights towards zero
+ENTRY = 10.0  # the loss that an added feature must save; the best of many useless ones saves less
 
 
 class Blend:
@@ -31,11 +28,11 @@ class Blend:
         self.probabilities, self.loss = self._predict(self.offsets, [], [])
         self.prior_loss = self.loss
         self.residuals = self._residuals()
-        self.noise = 1.0
 
     @property
     def entry(self) -> float:
-        return ENTRY * self.noise**EA
+        """The saving asked of a new term. Chance savings shrink with the loss that is left."""
+        return ENTRY * max(self.loss / max(self.prior_loss, 1e-9), 0.15)
 
     def gain_alone(self, term: Term) -> float:
         """The loss that a term saves over the priors, tempered if it is overconfident."""
@@ -48,7 +45,7 @@ class Blend:
         slope = float(np.vdot(term.evidence, self.residuals))
         weighted = self.probabilities * term.evidence
         variance = np.einsum("cr,cr->r", weighted, term.evidence) - weighted.sum(axis=0) ** 2
-        curvature = max(float(self.row_weights @ variance), 0) + RIDGE * self.noise**RA
+        curvature = max(float(self.row_weights @ variance), 0) + RIDGE
         return slope * abs(slope) / (2 * curvature)
 
     def choose(self, shortlist: Sequence[Term], most: int) -> list[int]:
@@ -79,8 +76,6 @@ class Blend:
         kept = self.weights > 1e-6
         self.terms = [term for term, keep in zip(self.terms, kept) if keep]
         self.mains, self.weights = int(kept[: self.mains].sum()), self.weights[kept]
-        # Chance gains shrink with the loss that is left, and so can the guards against them.
-        self.noise = float(np.clip(self.loss / max(self.prior_loss, 1e-9), FLOOR, 1))
 
     def _step(self) -> float:
         """Take one damped Newton step that keeps the weights from going negative.
@@ -132,7 +127,7 @@ class Blend:
         return residuals * self.row_weights
 
     def _penalty(self, terms: int) -> np.ndarray:
-        added = np.full(terms - self.mains, RIDGE * self.noise**RA)
+        added = np.full(terms - self.mains, RIDGE)
         penalty = np.diag(np.concatenate([np.ones(self.classes), np.full(self.mains, PULL), added]))
         mains = slice(self.classes, self.classes + self.mains)
         penalty[mains, mains] -= PULL / (self.mains + 0.1)  # the 0.1 keeps their mean finite
