@@ -10,6 +10,8 @@ from sqlnb.features.sample import Sample
 from sqlnb.features.specs import Bag, Feature
 from sqlnb.tuned.evidence import Smoothing, held_out_evidence
 
+MOST_COPIES = 30_000  # the rows that a frequency table is spread back into
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -39,14 +41,18 @@ class Rows:
 
     def __init__(self, sample: Sample, candidates: Sequence[Feature], scored: int, seed: int):
         self.sample, self.classes = sample, sample.classes
-        self.order = _shuffle(sample, candidates, seed)
+        digest = _digest(sample, candidates)
+        copies = _copies(sample, digest)
+        by_content = np.lexsort((sample.expansion, sample.weights, sample.labels, digest))
+        random = np.random.default_rng(abs(seed))
+        self.order = random.permutation(np.repeat(by_content, copies[by_content]))
         self.labels = sample.labels[self.order].astype(np.intp)
         self.scored = min(scored, len(self.labels))
 
         # Evidence compares a category's frequency between classes, so it does not change when a
         # whole class is over-represented. Expansion is applied within classes only, and the extra
         # rows of a rare class keep their full say.
-        given = sample.weights[self.order].astype(float)
+        given = (sample.weights / copies)[self.order]
         weights = given * sample.expansion[self.order]
         weights *= self.by_class(given)[self.labels] / self.by_class(weights)[self.labels]
         # In this unit the weights sum to Kish's effective number of rows, whatever their scale.
@@ -106,12 +112,25 @@ class Rows:
         return sums.astype(float, copy=False).reshape(categories, self.classes)
 
 
-def _shuffle(sample: Sample, candidates: Sequence[Feature], seed: int) -> np.ndarray:
+def _digest(sample: Sample, candidates: Sequence[Feature]) -> np.ndarray:
+    """A hash of each row's features."""
     digest = np.zeros(len(sample.labels), dtype=np.uint64)
     for feature in candidates:
         column = sample.frame[feature.name]
         if isinstance(feature, Bag):
             column = column.map(lambda tokens: " ".join(map(str, tokens)), na_action="ignore")
         digest = digest * np.uint64(1_000_003) + pd.util.hash_array(column.to_numpy())
-    by_content = np.lexsort((sample.expansion, sample.weights, sample.labels, digest))
-    return np.random.default_rng(abs(seed)).permutation(by_content)
+    return digest
+
+
+def _copies(sample: Sample, digest: np.ndarray) -> np.ndarray:
+    """How many observations each row holds: one, unless the sample is a frequency table.
+
+    Leaving out a whole row of such a table would leave out every observation like it. Its mark is
+    whole weights, on rows that often share their features but never their label as well.
+    """
+    shared = len(digest) - len(pd.unique(digest))
+    repeated = len(digest) - len(pd.unique(digest + sample.labels.astype(np.uint64)))
+    if repeated or shared < max(2, len(digest) / 20) or (sample.weights % 1).any():
+        return np.ones(len(digest), dtype=np.intp)
+    return np.ceil(sample.weights * min(1, MOST_COPIES / sample.weights.sum())).astype(np.intp)

@@ -191,6 +191,14 @@ def test_the_scale_of_the_weights_does_not_matter(scale):
     assert scaled == pytest.approx(plain, abs=1e-4)
 
 
+def test_a_frequency_table_tunes_like_the_rows_that_it_sums():
+    frame, labels, _ = customers(2000)
+    frame = np.sign(frame[["age", "spend"]]).assign(plan=frame.plan)
+    table = frame.assign(label=labels).value_counts().reset_index().astype({"plan": object})
+    summed = tuned(table[frame.columns], table.label.to_numpy(), table["count"].to_numpy(float))
+    assert summed == tuned(frame, labels)
+
+
 def test_rows_of_little_weight_have_little_say():
     first, second = np.random.default_rng(0).normal(size=(2, 1000))
     heavy = np.arange(1000) < 500
