@@ -2,10 +2,6 @@
 {% if by_rowid %}
 select * from {{ source }} where hash(rowid) / 18446744073709551616e0 < {{ share | double }}
 {% else %}
-select {{ names | map("identifier") | commas }}
-from (
-    select {{ names | map("identifier") | commas }}, {{ engine.uniform(0) }} as __nb_draw
-    from {{ source }} as input_rows
-) as drawn
-where __nb_draw < {{ share | double }}
+select {{ names | map("identifier") | commas }} from {{ source }}
+qualify {{ engine.uniform(0) }} < {{ share | double }}
 {% endif %}

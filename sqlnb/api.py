@@ -8,7 +8,7 @@ from sqlnb.changes import require_additive, with_settings
 from sqlnb.counting.batch import Batch, batch_name, count_batch, make_batch
 from sqlnb.counting.published import read_counts
 from sqlnb.counting.snapshot import Snapshot
-from sqlnb.database import Database, connect
+from sqlnb.database import Database, opened
 from sqlnb.errors import OptionError
 from sqlnb.features.survey import Survey
 from sqlnb.learning import declared_text, learn, require_two_classes
@@ -144,13 +144,5 @@ def drop(name: str, con: Database) -> None:
 
 @contextmanager
 def _opened(con: Database, name: str, *, keep: bool = True, **how: bool) -> Iterator[Store]:
-    """A connection that was opened here is closed on failure, or if it is not to be kept."""
-    connection = connect(con, **how)
-    try:
+    with opened(con, keep=keep, **how) as connection:
         yield Store(connection, name)
-    except BaseException:
-        keep = False
-        raise
-    finally:
-        if not keep and connection is not con:
-            connection.close()

@@ -150,12 +150,12 @@ def _holders(batches: list[Batch], rows: Batch) -> list[Batch]:
             and batch.tally.same_rows_as(rows.tally)
         ):
             return [batch]
-    if all(batch.fully_fingerprinted for batch in batches):
-        if unknown := (wanted - sum(map(_marks, batches), Counter())).total():
-            raise ModelError(
-                f"{unknown:,} of these rows were never learned, or have been forgotten already. "
-                "Nothing was forgotten. Give the rows as they were learned."
-            )
+    unknown = (wanted - sum(map(_marks, batches), Counter())).total()
+    if unknown and all(batch.fully_fingerprinted for batch in batches):
+        raise ModelError(
+            f"{unknown:,} of these rows were never learned, or have been forgotten already. "
+            "Nothing was forgotten. Give the rows as they were learned."
+        )
     if not rows.fully_fingerprinted:
         return batches
     for batch in reversed(batches):

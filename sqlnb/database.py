@@ -2,7 +2,10 @@
 
 import logging
 import os
+import shutil
 import tempfile
+import time
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -14,8 +17,11 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.errors import DatabaseError, DataError, Error, OptionError
+from sqlnb.templates import Sql, macros, quoting
 
 Database = Connection | str | os.PathLike[str] | None
+
+LOCK_WAIT = 5  # seconds to wait for another process to finish with a database
 
 # Every statement that sqlnb runs is logged here, at DEBUG. `--show-sql` listens to it.
 tracer = logging.getLogger("sqlnb.sql")
@@ -48,10 +54,52 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
     if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
         # DuckDB opens these as a database in memory, and what is stored there is lost.
         raise DatabaseError(f'"{path}" is a data file. Give it as the source, not as the database.')
+    deadline = time.monotonic() + LOCK_WAIT
+    while True:
+        try:
+            return duckdb.connect(path, read_only=read_only)
+        except duckdb.Error as error:
+            if "could not set lock" not in str(error).lower() or time.monotonic() > deadline:
+                raise explain(error) or DatabaseError(f'Cannot open "{path}": {error}') from None
+        time.sleep(0.1)
+
+
+@contextmanager
+def opened(database: Database, *, keep: bool = False, **how: bool) -> Iterator[Connection]:
+    """Close a connection that is opened here, unless it is to be kept and all went well.
+
+    A failure leaves no new, empty database behind.
+    """
+    is_new = isinstance(database, str | os.PathLike) and not Path(database).expanduser().exists()
+    con = connect(database, **how)
     try:
-        return duckdb.connect(path, read_only=read_only)
-    except duckdb.Error as error:
-        raise explain(error) or DatabaseError(f'Cannot open "{path}": {error}') from None
+        yield con
+    except BaseException:
+        keep = False
+        if is_new:
+            with suppress(duckdb.Error):
+                for (path,) in con.execute(
+                    macros("storage/statements.sql").file_if_empty()
+                ).fetchall():
+                    Path(path).unlink()
+        raise
+    finally:
+        if not keep and con is not database:
+            con.close()
+
+
+class Workspace:
+    """A private folder for intermediate files, removed when this object is."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="sqlnb-"))
+        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def write(self, relation: duckdb.DuckDBPyRelation) -> Sql:
+        """Store some rows, and return the SQL that reads them back."""
+        path = str(self.folder / f"{uuid4().hex}.parquet")
+        relation.to_parquet(path)
+        return Sql(f"read_parquet({quoting('duckdb').string(path)}, hive_partitioning = false)")
 
 
 def scratch() -> Connection:

@@ -1,6 +1,6 @@
 """From a source to structure and counts. `fit` stores the result; cross-validation scores it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,23 +35,35 @@ def uses_labels(options: Options) -> bool:
 
 
 def learn(source: Source, survey: Survey, fold: str | None = None) -> Learned:
-    """Count by the survey's structure, and again whenever the counts prove the survey wrong."""
-    options, weight = survey.options, survey.options.sample_weight
+    """Choose the structure that the options ask for, and count by it."""
+    return _confirmed(source, survey, fold, refine)
+
+
+def learn_fixed(source: Source, survey: Survey) -> Learned:
+    """Count by the survey's own structure, to which the labels have added nothing."""
+    return _confirmed(source, survey, None, lambda source, structure, options: (structure, None))
+
+
+def _confirmed(
+    source: Source, survey: Survey, fold: str | None, refine: Callable[..., Any]
+) -> Learned:
+    """Count, and count again whenever the counts prove the survey's sample misleading."""
+    weight = survey.options.sample_weight
     while True:
+        surveyed = survey.structure
         try:
-            structure, counted = refine(source, survey.structure, options)
+            structure, counted = refine(source, surveyed, survey.options)
             seen = preview(survey.sample, structure, weight, survey.complete)
             counted = counted or count(source, structure, weight, seen.centres(), fold)
         except Unreadable as error:
             if survey.retry_as_text(error.column):
                 continue
             raise
-        if options.method != "naive" or options.rules or options.bins:
+        if structure is not surveyed or survey.complete:
             break
         if not survey.revise(counted.tally()):
-            # What is left out now was counted needlessly, and nothing more.
-            counted, structure = counted.only(survey.structure.features), survey.structure
-            seen = seen.only(structure)
+            structure = survey.structure  # perhaps without some columns, but nothing new
+            counted, seen = counted.only(structure.features), seen.only(structure)
             break
     report_count(source, structure, counted, seen)
     return Learned(structure, counted, seen)
@@ -69,6 +81,8 @@ def refine(
         from sqlnb.tuned.structure import tune_structure
 
         return tune_structure(source, structure, options), None
+    if not options.rules and options.bins not in ("tree", "mdl"):
+        return structure, None
     if options.bins in ("tree", "mdl"):
         from sqlnb.trees.cuts import learn_cuts
 
@@ -77,7 +91,7 @@ def refine(
         from sqlnb.trees.rules import add_rules
 
         structure = add_rules(source, structure, options)
-    return structure, None
+    return structure.with_features(structure.features), None
 
 
 def require_two_classes(target: str, labels: list[str]) -> None:

@@ -7,6 +7,7 @@ FEATURES = 10_000
 VALUES = 1_000_000  # distinct, in one feature
 TERMS = 2_000_000  # features x classes
 CELLS = 30_000_000  # distinct values x classes, over all features
+SPLITS = 1_000_000  # over all the trees of a forest
 
 
 def check_classes(target: str, classes: int, features: int = 0) -> None:
@@ -45,4 +46,12 @@ def check_cells(largest: str, values: int, classes: int) -> None:
         raise LimitError(
             f"{values:,} distinct values x {classes:,} classes is past the limit of {CELLS:,}. "
             f'"{largest}" has the most values: leave it out with exclude=, or group them.'
+        )
+
+
+def check_splits(splits: int) -> None:
+    if splits > SPLITS:
+        raise LimitError(
+            f"The trees have more than {SPLITS:,} splits, which is the limit. "
+            "Lower max_depth or n_trees, or raise min_samples_leaf."
         )

@@ -13,6 +13,7 @@ from sqlnb import changes
 from sqlnb.counting.batch import Batch, batch_name, count_batch
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.database import Database, connect, explained
+from sqlnb.display import Displayed, Document
 from sqlnb.errors import OptionError
 from sqlnb.files import replacing
 from sqlnb.scoring.decide import Decision
@@ -36,7 +37,7 @@ def _stored_table(name: str, doc: str) -> Any:
     return property(lambda model: model.store.table(name), doc=doc)
 
 
-class Model:
+class Model(Displayed):
     """A model in the schema `nb_<name>`. Get one from `fit`, `from_counts` or `load`.
 
     Every verb that takes a source also takes the keywords of `Reading`, such as `where`.
@@ -111,7 +112,8 @@ class Model:
         """How much each feature moves the scores, most first."""
         from sqlnb.evaluation.importance import importance
 
-        return importance(self.version)
+        version = self.version
+        return importance(version.snapshot, version.card)
 
     def likelihood_ratios(self, positive: Any = None) -> pd.DataFrame:
         """P(value | class) / P(value | the other classes), with intervals and counts."""
@@ -192,7 +194,7 @@ class Model:
         """Compare the stored macro with the NumPy reference, on a sample of a source."""
         from sqlnb.evaluation.verify import verify
 
-        return verify(self.store, self.version, self._open(source, options))
+        return verify(self.store, self._open(source, options))
 
     def report(self, path: PathLike, source: Any, **options: Any) -> Path:
         """Write one HTML file on the model and its results on `source`, with `evaluate`'s options."""
@@ -294,18 +296,10 @@ class Model:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    # Showing it
-
-    def __rich__(self) -> Any:
-        from sqlnb.display import describe_model
+    def describe(self) -> Document:
+        from sqlnb.display.models import describe_model
 
         return describe_model(self)
-
-    def __repr__(self) -> str:
-        return self.__rich__().text()
-
-    def _repr_html_(self) -> str:
-        return self.__rich__().html()
 
     def _open(self, source: Any, options: Mapping[str, Any]) -> Source:
         return open_source(

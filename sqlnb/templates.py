@@ -8,7 +8,8 @@ import json
 import math
 import operator
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -36,6 +37,7 @@ class Quoting:
     nul: str | None = None  # an expression for the character that cannot stand in SQL text
     double_suffix: str = ""
     longest_name: int | None = None  # in bytes
+    types: Mapping[str, str] | None = None  # the label types that it has, by DuckDB's names
 
     def identifier(self, name: str) -> Sql:
         if not name or "\0" in name:
@@ -46,9 +48,10 @@ class Quoting:
                 "database keeps. Shorten the column's name, or the label."
             )
         quote = self.name_quote
-        return Sql(quote + name.replace(quote, quote * 2) + quote)
+        return Sql(quote + str(name).replace(quote, quote * 2) + quote)
 
     def string(self, text: str) -> Sql:
+        text = str(text)  # a subclass such as Markup would escape in its own way
         if "\0" in text:
             if self.nul is None:
                 raise OptionError(f"This database cannot hold {text!r}: it has a NUL character.")
@@ -59,6 +62,17 @@ class Quoting:
             return Sql(f"{self.string_prefix}'{text}'")
         return Sql("'" + text.replace("'", "''") + "'")
 
+    def type_name(self, name: str) -> Sql:
+        # The name comes from a stored model, which may have come from anywhere.
+        is_plain = re.fullmatch(r"[A-Z_ ]+(\(\d+(, ?\d+)?\))?", name)
+        if is_plain and (self.types is None or name.startswith("DECIMAL")):
+            return Sql(name.lower())
+        if self.types is None or name not in self.types:
+            raise OptionError(
+                f"This dialect has no labels of type {name}. Cast the target to text."
+            )
+        return Sql(self.types[name])
+
     def double(self, number: float) -> Sql:
         if not math.isfinite(number):
             raise ValueError(f"{number} has no literal in SQL")
@@ -68,12 +82,30 @@ class Quoting:
         return Sql(f"({text})" if text.startswith("-") else text)
 
 
+_STANDARD_TYPES = {
+    **{name: name.lower() for name in ("BOOLEAN", "SMALLINT", "INTEGER", "BIGINT", "DATE")},
+    **dict.fromkeys(("TINYINT", "UTINYINT"), "smallint"),
+    **dict.fromkeys(("USMALLINT", "UINTEGER"), "bigint"),
+    **dict.fromkeys(("UBIGINT", "HUGEINT"), "decimal(38, 0)"),
+    "FLOAT": "real",
+}
 DIALECTS = {
     "duckdb": Quoting(nul="chr(0)"),
-    "spark": Quoting(name_quote="`", backslashes=True, nul="chr(0)"),
+    "spark": Quoting(
+        name_quote="`",
+        backslashes=True,
+        nul="chr(0)",
+        types=_STANDARD_TYPES
+        | {"VARCHAR": "string", "DOUBLE": "double", "TIMESTAMP": "timestamp_ntz"},
+    ),
     # An E string means the same whatever standard_conforming_strings is; 1.5e0 alone is numeric.
     "postgres": Quoting(
-        string_prefix="E", backslashes=True, double_suffix="::float8", longest_name=63
+        string_prefix="E",
+        backslashes=True,
+        double_suffix="::float8",
+        longest_name=63,
+        types=_STANDARD_TYPES
+        | {"VARCHAR": "text", "DOUBLE": "float8", "TIMESTAMP": "timestamp", "UUID": "uuid"},
     ),
 }
 
@@ -87,7 +119,7 @@ def quoting(dialect: str) -> Quoting:
 identifier = DIALECTS["duckdb"].identifier
 
 
-def render(template: str, dialect: str = "duckdb", **values: Any) -> Sql:
+def render(template: str, dialect: str = "duckdb", /, **values: Any) -> Sql:
     """The SQL of one template, such as "count.sql"."""
     return Sql(_environment(dialect).get_template(template).render(values).strip())
 
@@ -115,11 +147,12 @@ def _word(stem: str, number: int | None = None) -> Sql:
     return Sql(stem if number is None else f"{stem}_{operator.index(number)}")
 
 
-def _type_name(name: str) -> Sql:
-    """A scalar type. It comes from a stored model, which may have come from anywhere."""
-    if not re.fullmatch(r"[A-Z_ ]+(\(\d+(, ?\d+)?\))?", name):
-        raise OptionError(f"{name!r} cannot be the type of a label. Cast the target to text.")
-    return Sql(name)
+@cache
+def _word_characters() -> str:
+    """Letters, marks, numbers and the underscore, as ranges for a regular expression."""
+    kinds = "".join(unicodedata.category(chr(code))[0] for code in range(0x32400))
+    runs = re.finditer("[LMN]+", kinds)
+    return "_" + "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in runs)
 
 
 def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
@@ -152,13 +185,16 @@ def _environment(dialect: str) -> jinja2.Environment:
         "string": quote.string,
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
-        "json": lambda items: json.dumps(items, ensure_ascii=False, allow_nan=False),
-        "type_name": _type_name,
+        "json": lambda items: json.dumps(
+            items, ensure_ascii=False, allow_nan=False, separators=(",", ":")
+        ),
+        "type_name": quote.type_name,
         "commas": _joined,
         "total": _total,
     }
     environment.globals |= {
         "word": _word,
+        "word_characters": _word_characters,
         "words": lambda *stems: list(map(_word, stems)),
         "numbered": lambda stem, count: [_word(stem, number + 1) for number in range(count)],
     }

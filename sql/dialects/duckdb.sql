@@ -4,11 +4,12 @@
 {% macro text(x) %}cast({{ x }} as varchar){% endmacro %}
 {% macro double(x) %}cast({{ x }} as double){% endmacro %}
 {% macro try_double(text) %}try_cast({{ text }} as double){% endmacro %}
-{% macro trim(text) %}trim({{ text }}, {{ " \t\r\n\u00a0" | string }}){% endmacro %}
+{% macro trim(text) %}trim({{ text }}){% endmacro %}
 {% macro lower(text) %}lower({{ text }}){% endmacro %}
 {% macro fail(message) %}error({{ message }}){% endmacro %}
 {% macro distinct_count(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro exp(x) %}exp({{ x }}){% endmacro %}
+{% macro square(x) %}{{ x }} * {{ x }}{% endmacro %}
 
 {# A column's own collation, such as NOCASE, would merge categories. #}
 {% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
@@ -22,11 +23,12 @@
 {% macro list(items) %}[{{ items | commas }}]{% endmacro %}
 {% macro split(text) %}string_split({{ text }}, ' '){% endmacro %}
 {% macro text_list(x) %}cast({{ x }} as varchar[]){% endmacro %}
+{% macro list_as_text(list) %}array_to_string({{ list }}, chr(31)){% endmacro %}
 {% macro item(list, position) %}({{ list }})[{{ position }}]{% endmacro %}
 {# DuckDB would turn a long IN list into a join, which loses the rows' order. #}
 {% macro among(x, items) -%}
 {% set listed = items | list %}
-{% if listed | length < 5 %}{{ x }} in ({{ listed | commas }}){% else %}list_contains({{ list(listed) }}, {{ x }}){% endif %}
+{% if 0 < listed | length < 5 %}{{ x }} in ({{ listed | commas }}){% else %}list_contains({{ list(listed) }}, {{ x }}){% endif %}
 {%- endmacro %}
 {# NULL when the value is absent. #}
 {% macro position(list, value) %}list_position({{ list }}, {{ value }}){% endmacro %}

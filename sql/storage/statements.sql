@@ -6,6 +6,11 @@ select database_name, readonly from duckdb_databases() where database_name = cur
 
 {% macro files() %}select path from duckdb_databases() where path is not null{% endmacro %}
 
+{% macro file_if_empty() -%}
+select path from duckdb_databases()
+where database_name = current_database() and path is not null and not exists (from duckdb_tables())
+{%- endmacro %}
+
 {# Each schema named like a model, and whether its `info` table has the marks of one. #}
 {% macro schemas() -%}
 select schema_name, count(table_name) = 1
@@ -21,6 +26,11 @@ order by schema_name
 
 {% macro everything(schema, table) %}from {{ schema }}.{{ word(table) }}{% endmacro %}
 {% macro format_version(schema) %}select format_version from {{ schema }}.info{% endmacro %}
+{% macro fingerprints(schema) %}select fingerprint from {{ schema }}.fingerprints{% endmacro %}
+{% macro summary(schema) -%}
+select method, target, rows, (select count(*) from {{ schema }}.classes), (select count(*) from {{ schema }}.features)
+from {{ schema }}.info
+{%- endmacro %}
 {% macro revision(schema) %}select revision from {{ schema }}.info{% endmacro %}
 
 {# With each class as the text that sqlnb knows it by. #}

@@ -14,6 +14,7 @@ from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions, unreadable_message
 from sqlnb.features.specs import Column, respell
 from sqlnb.features.structure import Structure
+from sqlnb.features.survey import no_rows
 from sqlnb.sources import Source
 from sqlnb.templates import Sql, render
 
@@ -83,7 +84,7 @@ def count(
     classes, counts, moments, problems = (
         found[part == name] for name in ("class", "count", "moment", "unreadable")
     )
-    refuse_unreadable(read, weight, problems)
+    _refuse_unreadable(read, weight, problems)
     labelled = classes["class"].notna()
     _check_limits(structure, classes["class"].nunique(), counts, len(found))
     if centres is not None and len(moments):
@@ -96,6 +97,15 @@ def count(
             _respelled(part, structure) for part in (classes, counts, moments)
         )
     return Counted(classes[labelled], counts, moments, int(classes["n"][~labelled].sum()))
+
+
+def class_sizes(source: Source, structure: Structure, weight: str | None) -> dict[str, int]:
+    """The rows of each class, in sorted order."""
+    classes = count(source, structure.with_features(()), weight, {}).classes
+    if classes.empty:
+        raise no_rows(source, structure.target.name, source.size)
+    sizes = dict(zip(classes["class"], classes["n"]))
+    return {label: sizes[label] for label in structure.target.sort(sizes)}
 
 
 def count_sql(
@@ -158,7 +168,26 @@ def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def refuse_unreadable(read: Expressions, weight: str | None, problems: pd.DataFrame) -> None:
+def check_readable(
+    source: Source, structure: Structure, *, labelled: bool = False, weight: str | None = None
+) -> None:
+    """Raise now for a value that cannot be used. Only columns of another type are scanned."""
+    read = Expressions(structure, source.header, source.dialect, strict=False)
+    for column in (*structure.columns, *[structure.target.column] * labelled):
+        if read.needs_parsing(column):
+            read.reading(column)
+    if weight is not None:
+        read.weight(weight)
+    if read.checks:
+        chain, last = read.steps.render(source.table), read.steps.last
+        found = source.fetch(
+            render("check.sql", source.dialect, chain=chain, last=last, checks=read.checks)
+        )
+        problems = pd.DataFrame({"feature": list(read.checks), "value": found.iloc[0].to_numpy()})
+        _refuse_unreadable(read, weight, problems.dropna())
+
+
+def _refuse_unreadable(read: Expressions, weight: str | None, problems: pd.DataFrame) -> None:
     """Raise for the first (feature, value) that a query's checks found."""
     if problems.empty:
         return

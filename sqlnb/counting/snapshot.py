@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from sqlnb import limits
-from sqlnb.database import scratch
-from sqlnb.templates import macros
 from sqlnb.counting.tally import Tally
+from sqlnb.database import scratch
 from sqlnb.features.structure import Structure
 from sqlnb.options import Settings
+from sqlnb.templates import macros
 
 
 @dataclass(frozen=True, eq=False)

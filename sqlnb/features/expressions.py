@@ -1,6 +1,6 @@
 """Features as SQL. Counting, scoring and explaining all read a row through this one class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -86,6 +86,14 @@ class Expressions:
         self.checks[name] = self._read.bad_weight(self.kept(name), weight)
         return weight
 
+    def class_place(self, classes: Sequence[str]) -> Sql:
+        """The position of a row's label among some classes; NULL if it is not one of them."""
+        column = self.structure.target.column
+        if column.type == "number" and max(abs(float(label)) for label in classes) >= 2**53:
+            column = replace(column, type="text")  # doubles would not tell them apart
+        place = self.engine.position(self.keys(column, classes), self.reading(column))
+        return self.steps.define("feature_values", "class", place)
+
     def needs_parsing(self, column: Column) -> bool:
         """Whether the source could hold a value that is not of the column's type."""
         safe = {"number": ("integer", "fraction", "boolean"), "boolean": ("boolean",)}
@@ -113,14 +121,16 @@ class Expressions:
             return self._read.truth_name(reading)
         return self._read.spelled(reading) if column.type == "number" else reading
 
-    def keys(self, column: Column, names: Sequence[str]) -> Sql:
+    def keys(self, column: Column, names: Iterable[str]) -> Sql:
         """The readings that some names stand for, as a list."""
         if column.type == "text":
             return self.engine.strings(list(names))
         return self.engine.doubles(list(map(_number_named, names)))
 
     def _family(self, column: Column) -> str | None:
-        return self.header and self.header.find(column.name, "which the model reads").family
+        if self.header is None:
+            return None
+        return self.header.find(column.name, "which the model reads").family
 
     def _as_sourced(self, column: Column) -> Column:
         """The model's way to read a column, with what this source adds to it."""
@@ -211,7 +221,7 @@ class Expressions:
 
 
 def _number_named(name: str) -> float:
-    return float({"true": 1, "false": 0}.get(name, name))  # type: ignore[arg-type]
+    return float({"true": 1, "false": 0}.get(name, name))
 
 
 def _numbers_among(spellings: Sequence[str]) -> list[float]:

@@ -1,5 +1,6 @@
 """From one column's profile to a feature: by the defaults, or by the kind that a user asked for."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -79,9 +80,9 @@ def _unusable(field: Field, profile: Profile) -> str | None:
     if profile.complete and profile.distinct < 2:
         return "constant" if profile.distinct else "empty"
     rows = profile.rows.sum()
-    if _ID.search(field.name) and profile.distinct > 1:
-        if 2 * profile.distinct > profile.size if profile.complete else _all_differ(profile):
-            return "an identifier: named like one, and most values differ"
+    most_differ = 2 * profile.distinct > profile.size if profile.complete else _all_differ(profile)
+    if _ID.search(field.name) and profile.distinct > 1 and most_differ:
+        return "an identifier: named like one, and most values differ"
     if profile.column.type == "number":
         is_run = profile.whole and rows == profile.distinct >= LEAST_ROWS_TO_JUDGE_UNIQUE
         return "a row number" if is_run and np.ptp(profile.values) == rows - 1 else None
@@ -110,7 +111,9 @@ def _number(profile: Profile, options: Options) -> Decision:
         return Decision(column, category, f"a number named like an id, {_how_many(profile)}")
     is_few = profile.distinct <= MOST_WHOLE_CATEGORIES and profile.whole
     if options.method != "naive" or (options.bins is not None and profile.distinct > 2):
-        cuts = profile.quantile_cuts(options.bins) if isinstance(options.bins, Integral) else ()
+        cuts = (
+            profile.quantile_cuts(int(options.bins)) if isinstance(options.bins, Integral) else ()
+        )
         return Decision(column, specs.Binned(name, name, cuts), "a number, cut into ranges")
     if is_few and profile.size >= LEAST_ROWS_PER_CATEGORY * profile.distinct:
         return Decision(column, category, f"whole numbers, {_how_many(profile)}")
@@ -217,7 +220,7 @@ def _cuts(profile: Profile, asked: dict[str, Any], options: Options) -> tuple[fl
             )
         return profile.quantile_cuts(int(bins))
     cuts = asked["cuts"]
-    if not np.iterable(cuts) or not all(isinstance(c, Real) and np.isfinite(c) for c in cuts):
+    if not np.iterable(cuts) or not all(isinstance(c, Real) and math.isfinite(c) for c in cuts):
         raise OptionError(f'The cuts of "{profile.column.name}" must be a list of finite numbers.')
     return tuple(sorted(set(map(float, cuts))))
 

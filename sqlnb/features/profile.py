@@ -18,6 +18,8 @@ from sqlnb.sources import Field, Header
 # Among a file's categories. "None" and "-" are left alone there, as they are often real answers.
 MISSING_CATEGORIES = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "?", ".")
 
+SPACES = " \u00a0\u2007\u2009\u202f\u3000"  # padding, as SQL's trim sees it
+
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?(inf|infinity)", re.I | re.A)
 _CODE = re.compile(r"0\d+.*|[-+]?\d{16,}")  # leading zeros, or more digits than a double keeps
 _NEARLY_A_NUMBER = re.compile(r"[<>≤≥~]=?\s*-?[\d.,]+|-?[\d.,]+\s*[+*%]|-?\d+,[\d.,]+")
@@ -104,7 +106,7 @@ def as_numbers(raw: Profile, marks: tuple[str, ...]) -> Profile:
 
 def as_text(raw: Profile, marks: tuple[str, ...], cells: bool) -> Profile:
     """Categories. Only a file's cells are trimmed and searched for spellings of missing."""
-    values = [value.strip() for value in raw.values] if cells else list(raw.values)
+    values = [value.strip(SPACES) for value in raw.values] if cells else list(raw.values)
     if cells:
         usual = set(MISSING_CATEGORIES) - ({"NA"} if _na_is_a_code(raw.column, values) else set())
         marks = (*(mark for mark in MISSING_CATEGORIES if mark in usual), *marks)
@@ -119,17 +121,17 @@ def as_text(raw: Profile, marks: tuple[str, ...], cells: bool) -> Profile:
 
 def _text_profile(raw: Profile, marks: tuple[str, ...], cells: bool) -> Profile:
     absent = {*MISSING_SPELLINGS, *marks}
-    values = [value.strip() for value in raw.values]
+    values = [value.strip(SPACES) for value in raw.values]
     present = np.array([value not in absent for value in values], dtype=bool)
     is_number = np.array([bool(_NUMBER.fullmatch(value)) for value in values], dtype=bool) & present
     others = [value for value, other in zip(values, present & ~is_number) if other]
     has_codes = any(_CODE.fullmatch(value) for value, number in zip(values, is_number) if number)
     if is_number.any() and not others and not has_codes:
         return as_numbers(raw.mapped(values), marks)
-    if cells and others and {value.lower() for value in others} <= {"true", "false"}:
-        if not is_number.any():
-            truths = [{"true": 1, "false": 0}.get(value.lower(), np.nan) for value in values]
-            return raw.mapped(np.array(truths), type="boolean", missing=marks)
+    truths = {"true": 1.0, "false": 0.0}
+    if cells and others and not is_number.any() and set(map(str.lower, others)) <= truths.keys():
+        read = np.array([truths.get(value.lower(), np.nan) for value in values])
+        return raw.mapped(read, type="boolean", missing=marks)
     text = as_text(raw, marks, cells)
     if others and is_number.any() and not has_codes:
         share = raw.rows[is_number].sum() / raw.rows[present].sum()

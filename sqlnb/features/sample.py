@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from sqlnb.database import compute
 from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.specs import Column
+from sqlnb.features.specs import Column, respell
 from sqlnb.features.structure import Structure
 from sqlnb.sources import RelationSource, Source
 from sqlnb.templates import Sql, render
 
 SAMPLE_ROWS = 10_000  # a source of up to five times as many is taken whole
 SAMPLE_CELLS = 500_000  # fewer rows are taken from a wide table
+STRUCTURE_ROWS, STRUCTURE_CELLS = 50_000, 5_000_000  # the same, for learning from the labels
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,18 @@ class Preview:
     weights: np.ndarray
     complete: bool  # whether these are all the rows of the source
 
+    def frame(self) -> pd.DataFrame:
+        columns = {name: pd.Series(x, dtype=x.dtype) for name, x in self.readings.items()}
+        return pd.DataFrame(columns, index=range(len(self.labels)))
+
+    def as_source(self, structure: Structure) -> pd.DataFrame:
+        """A frame that the model reads as these same rows."""
+        frame = self.frame()
+        for column in structure.columns:
+            if column.type == "list":
+                frame[column.name] = frame[column.name].map(split_tags)
+        return frame if structure.columns else frame.assign(row=1)
+
     def centres(self) -> dict[str, float]:
         """A typical value of each numeric feature."""
 
@@ -65,18 +80,25 @@ class Preview:
             self, readings=readings, measures={name: self.measures[name] for name in kept}
         )
 
-    def fingerprints(self, shuffle: np.random.Generator | None = None) -> np.ndarray:
-        """A 48-bit hash of each row's readings. With `shuffle`, of columns mixed up at random."""
-        combined = np.zeros(len(self.labels), dtype=np.uint64)
-        for name in sorted(self.readings):
-            values = self.readings[name]
-            if values.dtype != object:
-                values = np.where(np.isnan(values), np.nan, values + 0.0)  # one NaN, and one zero
-            hashes = pd.util.hash_array(values)
-            combined = combined * np.uint64(0x9E3779B97F4A7C15) + (
-                hashes if shuffle is None else shuffle.permutation(hashes)
-            )
+    def fingerprints(self, shuffled_within: np.ndarray | None = None) -> np.ndarray:
+        """A 48-bit hash of each row's readings.
+
+        To see what chance would give, each column can first be shuffled within groups of rows.
+        """
+        combined, random = np.zeros(len(self.labels), dtype=np.uint64), np.random.default_rng(0)
+        for name in sorted(self._hashes):
+            hashes = self._hashes[name]
+            if shuffled_within is not None:
+                hashes = hashes[np.argsort(shuffled_within + random.random(len(hashes)))]
+            combined = combined * np.uint64(0x9E3779B97F4A7C15) + hashes
         return (combined >> np.uint64(16)).astype(np.int64)
+
+    @cached_property
+    def _hashes(self) -> dict[str, np.ndarray]:
+        def canonical(x: np.ndarray) -> np.ndarray:  # one NaN, and one zero
+            return x if x.dtype == object else np.where(np.isnan(x), np.nan, x + 0.0)
+
+        return {name: pd.util.hash_array(canonical(x)) for name, x in self.readings.items()}
 
 
 def take_sample(source: Source, names: Sequence[str]) -> tuple[RelationSource, bool]:
@@ -96,26 +118,43 @@ def sample_for(source: Source, structure: Structure, weight: str | None) -> Prev
 
 
 def preview(
-    sample: RelationSource, structure: Structure, weight: str | None, complete: bool
+    source: Source,
+    structure: Structure,
+    weight: str | None,
+    complete: bool,
+    draw: tuple[Mapping[str, float], int] | None = None,
+    labelled: bool = True,
 ) -> Preview:
-    read = Expressions(structure, sample.header, "duckdb", strict=False)
-    numeric = [feature for feature in structure.features if isinstance(feature, specs.Numeric)]
-    label, name_label = read.group_key(structure.target.column)
-    readings = {
-        column.name: read.engine.text(read.reading(column))
-        if column.type == "list"
-        else read.reading(column)
-        for column in structure.columns
-    }
-    measures = {feature.name: read.measure(feature) for feature in numeric}
+    """Read a small source whole, or else `draw` from each class at its own rate, with a seed."""
+    read = Expressions(structure, source.header, source.dialect, strict=False)
+    label, name_label = read.group_key(structure.target.column) if labelled else (Sql("''"), Sql)
     roles = [name_label(label), Sql("1e0") if weight is None else read.weight(weight)]
+    readings = {column.name: read.reading(column) for column in structure.columns}
+    for column in structure.columns:
+        if column.type == "list":
+            readings[column.name] = read.engine.list_as_text(readings[column.name])
+    numeric = [feature for feature in structure.features if isinstance(feature, specs.Numeric)]
+    measures = {feature.name: read.measure(feature) for feature in numeric}
     outputs = list(dict.fromkeys([*roles, *readings.values(), *measures.values()]))
+    chance = rate = None
+    if draw is not None:
+        chance = read.steps.define("readings", "chance", read.engine.uniform(draw[1]))
+        rates = read.engine.doubles(list(draw[0].values()))
+        rate = read.engine.item(rates, read.class_place(list(draw[0])))
     sql = render(
-        "preview.sql", chain=read.steps.render(sample.table), last=read.steps.last, outputs=outputs
+        "preview.sql",
+        source.dialect,
+        chain=read.steps.render(source.table),
+        last=read.steps.last,
+        outputs=outputs,
+        chance=chance,
+        rate=rate,
     )
-    found = dict(zip(outputs, sample.arrays(sql)))
-    labels, weights = (found[role] for role in roles)
+    found = dict(zip(outputs, source.arrays(sql)))
+    labels, weights = found[roles[0]], found[roles[1]].astype(float)
     kept = pd.notna(labels) & (weights > 0)
+    if source.dialect != "duckdb" and structure.target.column.type == "number":
+        labels = np.array([label and respell(label) for label in labels], dtype=object)
     return Preview(
         {name: found[x][kept] for name, x in readings.items()},
         {name: found[x][kept] for name, x in measures.items()},
@@ -123,3 +162,53 @@ def preview(
         weights[kept],
         complete,
     )
+
+
+def stratified_sample(
+    source: Source, structure: Structure, sizes: Mapping[str, int], weight: str | None, seed: int
+) -> Sample:
+    """At most about 50,000 rows, drawn by `seed`. `sizes` has each class's rows, in sorted order.
+
+    A rare class is drawn at a higher rate than the others, up to all of its rows.
+    """
+    rows = np.array(list(sizes.values()), dtype=float)
+    most = max(min(STRUCTURE_ROWS, STRUCTURE_CELLS // max(len(structure.columns), 1)), 1000)
+    is_whole = rows.sum() <= most
+    rates = np.maximum(most / rows.sum(), most / (5 * len(rows)) / rows).clip(max=1)
+    drawn = preview(
+        source,
+        structure,
+        weight,
+        is_whole,
+        None if is_whole else (dict(zip(sizes, rates.tolist())), seed),
+    )
+    labels = pd.Index(list(sizes)).get_indexer(drawn.labels)
+    frame = drawn.frame()
+    for feature in structure.features:
+        if isinstance(feature, specs.Bag):
+            frame[feature.name] = _tokens(feature, drawn)
+    expansion = (rows / np.bincount(labels, minlength=len(rows)).clip(min=1))[labels]
+    return Sample(frame, structure.column, labels, drawn.weights, expansion, len(rows))
+
+
+def split_tags(joined: str | None) -> list[str]:
+    """A preview holds a list as one text."""
+    return joined.split("\x1f") if joined else []
+
+
+def _tokens(feature: specs.Bag, drawn: Preview) -> np.ndarray:
+    tokens = np.empty(len(drawn.labels), dtype=object)
+    if isinstance(feature, specs.CountColumns):
+        # Structure needs no more than a rough idea of counts that are large or fractional.
+        amounts = np.column_stack([drawn.readings[name] for name in feature.members])
+        repeats = np.ceil(np.nan_to_num(amounts)).clip(0, 100).astype(int)
+        tokens[:] = pd.Series([np.repeat(feature.members, row).tolist() for row in repeats])
+        return tokens
+    texts = drawn.readings[feature.columns[0]]
+    if isinstance(feature, specs.Tags):
+        tokens[:] = pd.Series([split_tags(text) for text in texts])
+        return tokens
+    table = pd.DataFrame({"place": np.arange(len(texts)), "text": pd.Series(texts, dtype=object)})
+    found = compute(render("tokens.sql", feature=feature), {"texts": table})
+    tokens[found["place"]] = found["tokens"].map(list)
+    return tokens

@@ -1,7 +1,7 @@
 """The part of a model that is chosen at `fit` and then frozen."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,7 +60,7 @@ class Fitted:
     """What method="tuned" fitted on its sample."""
 
     weights: dict[str, Any]  # by feature
-    smoothing: dict[str, float]  # by feature
+    smoothing: dict[str, list[float]]  # by feature
     offsets: dict[str, float]  # by class
 
 
@@ -88,5 +88,4 @@ class Structure:
         kept = tuple(features)
         used = {name for feature in kept for name in feature.columns}
         columns = tuple(column for column in self.columns if column.name in used)
-        rest = {"choices": self.choices, "fitted": self.fitted} | changes
-        return Structure(self.target, columns, kept, **rest)
+        return replace(self, columns=columns, features=kept, **changes)

@@ -53,7 +53,7 @@ class Survey:
             made.feature for name, made in decisions if made.feature and name not in grouped
         ]
         notes = [
-            Choice(name, made.feature and made.feature.kind, made.reason)
+            Choice(name, made.feature.kind if made.feature else None, made.reason)
             for name, made in decisions
             if name not in grouped
         ]

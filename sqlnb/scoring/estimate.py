@@ -14,7 +14,7 @@ from sqlnb.features.specs import Bag, Feature, Numeric
 from sqlnb.options import TREES, Settings
 from sqlnb.scoring.information import feature_weights
 from sqlnb.scoring.scorecard import LOG_ZERO, Density, Scorecard, Table, resolve_priors, safe_log
-from sqlnb.templates import Sql, macros, render
+from sqlnb.templates import Sql, engine, macros, render
 
 
 def estimate(snapshot: Snapshot) -> Scorecard:
@@ -122,6 +122,13 @@ def distributions_of(features: Sequence[Numeric]) -> dict[str, Any]:
     return {name: macros(f"distributions/{name}.sql") for name in names}
 
 
+def stored_parameters(distribution: Any, parameters: Sql = Sql("parameters")) -> list[Sql]:  # noqa: B008
+    """The items of the list of parameters that estimate/moments.sql makes."""
+    return [
+        engine().item(parameters, Sql(n)) for n in range(1, len(distribution.log_density.arguments))
+    ]
+
+
 def _densities(
     features: list[Numeric], tally: Tally, classes: list[str], settings: Settings
 ) -> list[Density]:
@@ -147,7 +154,7 @@ def _densities(
         **names,
     )
     found = compute(sql, tables)
-    sizes = {name: len(made.log_density.arguments) - 1 for name, made in distributions.items()}
+    sizes = {name: len(stored_parameters(made)) for name, made in distributions.items()}
     parameters = [np.zeros((len(classes), sizes[feature.distribution])) for feature in features]
     for feature, klass, row in zip(found["feature"], found["class"], found["parameters"]):
         parameters[feature][klass] = row

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from sqlnb.counting.count import check_readable
 from sqlnb.counting.snapshot import Snapshot
+from sqlnb.errors import OptionError
 from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions
 from sqlnb.scoring.decide import Outcome
 from sqlnb.scoring.scorecard import Density, Scorecard, Table
 from sqlnb.scoring.terms import Terms
-from sqlnb.errors import OptionError
-from sqlnb.scoring.predict import check_readable
 from sqlnb.sources import Header, Source, in_duckdb
 from sqlnb.templates import Sql, render
 
@@ -30,7 +30,7 @@ def explain(snapshot: Snapshot, card: Scorecard, source: Source, top: int | None
         raise OptionError(f"top must be a whole number, 1 or more, not {top!r}.")
     source = in_duckdb(source, "explain")
     sql = explain_sql(snapshot, card, source.table, source.header, Sql(int(top)) if top else None)
-    check_readable(snapshot, source)
+    check_readable(source, snapshot.structure)
     return source.lazy(sql)
 
 

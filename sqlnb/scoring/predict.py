@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-import pandas as pd
-
-from sqlnb.counting.count import refuse_unreadable
+from sqlnb.counting.count import check_readable
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.errors import DataError, OptionError, choices
 from sqlnb.features.expressions import Expressions
@@ -39,7 +37,7 @@ class Output:
 def predict(snapshot: Snapshot, card: Scorecard, source: Source, output: Output) -> Any:
     source = source.typed()
     sql = predict_sql(snapshot, card, source.table, source.header, source.dialect, output)
-    check_readable(snapshot, source)
+    check_readable(source, snapshot.structure)
     return source.lazy(sql)
 
 
@@ -106,17 +104,3 @@ def refuse_clashes(header: Header, outputs: list[str]) -> None:
             )
         if column.name.lower().startswith(HELPER_PREFIX):
             raise DataError(f'Column "{column.name}" has a name that sqlnb reserves. Rename it.')
-
-
-def check_readable(snapshot: Snapshot, source: Source) -> None:
-    """Raise now what a lazy result would raise later. It scans only columns of another type."""
-    read = Expressions(snapshot.structure, source.header, source.dialect, strict=False)
-    for column in filter(read.needs_parsing, snapshot.structure.columns):
-        read.reading(column)
-    if read.checks:
-        chain, last = read.steps.render(source.table), read.steps.last
-        found = source.fetch(
-            render("check.sql", source.dialect, chain=chain, last=last, checks=read.checks)
-        )
-        problems = pd.DataFrame({"feature": list(read.checks), "value": found.iloc[0].to_numpy()})
-        refuse_unreadable(read, None, problems.dropna())

@@ -14,6 +14,7 @@ from sqlnb.errors import OptionError, choices
 from sqlnb.files import FileOptions, is_path, read_files
 from sqlnb.sources.base import Field, Header, NaValues, Source
 from sqlnb.sources.catalog import find_table, no_such_table
+from sqlnb.sources.postgres import Postgres, PostgresSource
 from sqlnb.sources.relation import FileSource, RelationSource, frame_source
 
 __all__ = ["Field", "Header", "Reading", "RelationSource", "Source", "in_duckdb", "open_source"]
@@ -82,6 +83,12 @@ def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[st
     if isinstance(source, Relation):
         return RelationSource(source, header("the relation"))
     library = type(source).__module__.partition(".")[0]
+    if isinstance(source, Postgres):
+        return PostgresSource(source, header(f'"{source.table}"'))
+    if library == "pyspark" and hasattr(source, "sparkSession"):
+        from sqlnb.sources.spark import SparkSource
+
+        return SparkSource(source, header("the Spark frame"))
     is_frame = any(hasattr(source, name) for name in ("columns", "read_all"))
     if isinstance(source, pd.DataFrame) or (library in ("polars", "pyarrow") and is_frame):
         return frame_source(con, source, header("the frame"))

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from sqlnb.errors import DataError, choices
@@ -96,6 +97,16 @@ class Source(ABC):
     @abstractmethod
     def where(self, condition: str) -> Source:
         """The rows that meet a condition, written by the user in the engine's own SQL."""
+
+    def arrays(self, sql: Sql) -> list[np.ndarray]:
+        """A bounded result of text and doubles, column by column, with None or NaN for NULL."""
+        columns = (column for _, column in self.fetch(sql).items())
+        return [
+            column.to_numpy(float)
+            if column.dtype.kind in "if"
+            else column.to_numpy(object, na_value=None)
+            for column in columns
+        ]
 
     def typed(self) -> Source:
         """The same rows with the types that they should keep in an output."""

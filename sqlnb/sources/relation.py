@@ -62,15 +62,15 @@ class RelationSource(Source):
             return self.lazy(sql).df()
 
     def arrays(self, sql: Sql) -> list[np.ndarray]:
-        """A bounded result, column by column, with NaN or None for NULL."""
         with self.running():
             return list(map(_unmasked, self.lazy(sql).fetchnumpy().values()))
 
-    def lazy(self, sql: Sql) -> Relation:
+    def lazy(self, sql: Sql, needs: object = None) -> Relation:
         with self.running():
             result = self.relation.query(str(self.table), traced(sql))
-        # A converted file lasts as long as its source does, so the result holds on to that.
-        weakref.finalize(result, id, self)
+        assert result is not None  # it is a query
+        # Temporary files last as long as their owners do, so the result holds on to those.
+        weakref.finalize(result, id, (self, needs))
         return result
 
     def derive(self, relation: Relation, *, repeatable: bool | None = None) -> RelationSource:
@@ -154,6 +154,7 @@ def frame_source(con: duckdb.DuckDBPyConnection, frame: Any, header: Header) -> 
         frame = frame.collect()
     if hasattr(frame, "read_all"):  # an Arrow reader can be scanned only once
         frame = frame.read_all()
+    scan: Callable[[Any], Relation]
     if isinstance(frame, pd.DataFrame):
         frame = frame.copy(deep=False)  # later changes to the caller's frame do not reach this
         names, scan = list(map(str, frame.columns)), con.from_df

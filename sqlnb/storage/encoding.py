@@ -28,7 +28,7 @@ def decode(text: str) -> Any:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    plain = {"is": type(value).__name__}
+    plain: dict[str, Any] = {"is": type(value).__name__}
     for field in fields(value):
         item = getattr(value, field.name)
         # A mapping has the user's own keys, which must not be mistaken for "is".

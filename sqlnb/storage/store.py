@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 import duckdb
+import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
@@ -61,6 +62,14 @@ class Store:
     def names(self) -> list[str]:
         """Every model in the database."""
         return [schema[3:] for schema, is_model in self._rows(self._sql.schemas()) if is_model]
+
+    def catalogue(self) -> pd.DataFrame:
+        """Each model's name, method, target and size."""
+        stores = [Store(self.con, name) for name in self.names()]
+        rows = [(store.name, *self._rows(self._sql.summary(store.schema))[0]) for store in stores]
+        return pd.DataFrame(
+            rows, columns=["name", "method", "target", "rows", "classes", "features"]
+        )
 
     def files(self) -> list[Path]:
         """The database files that are open, which no output may overwrite."""
@@ -147,6 +156,12 @@ class Store:
         tally = Tally(classes[CLASSES], counts, pool(moments[MOMENTS]))
         outputs = dict(zip(classes["class"], classes["output_column"]))
         return Snapshot(structure, decode(info["settings"]), tally, outputs)
+
+    def fingerprints(self) -> np.ndarray:
+        """Those of every batch, or none if the model is no longer stored."""
+        if self.revision() is None:
+            return np.array([], dtype=np.int64)
+        return self._frame(self._sql.fingerprints(self.schema))["fingerprint"].to_numpy()
 
     def batches(self, names: Sequence[str] | None = None) -> list[Batch]:
         """Whole batches, oldest first: all of them, or those named."""

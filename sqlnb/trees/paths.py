@@ -67,8 +67,9 @@ def path_values(snapshot: Snapshot, terms: Terms) -> dict[str, Any]:
             for passed, branch in ((True, split.yes), (False, split.no)):
                 text = answer(split, passed) if len(trees) == 1 else ""
                 reached_by[branch] = (first + position, split.column, text)
-        for listed, new in zip((parents, features, answers), zip(*reached_by)):
-            listed += new
+        parents += [parent for parent, _, _ in reached_by]
+        features += [feature for _, feature, _ in reached_by]
+        answers += [text for _, _, text in reached_by]
         ends.append((len(parents) + 1, terms.places[tree.name]))
     read = terms.read
     return {

@@ -1,0 +1,61 @@
+{# PostgreSQL, where it differs from duckdb.sql. #}
+
+{% macro text(x) %}cast({{ x }} as text){% endmacro %}
+{% macro double(x) %}cast({{ x }} as float8){% endmacro %}
+{% macro trim(text) %}btrim({{ text }}, {{ " \u00a0\u2007\u2009\u202f\u3000" | string }}){% endmacro %}
+{% macro bytewise(text) %}({{ text }} collate "C"){% endmacro %}
+{% macro distinct_count(x) %}count(distinct {{ x }}){% endmacro %}
+
+{% macro try_double(text) -%}
+case when {{ text }} ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity) *$' then cast({{ text }} as float8) end
+{%- endmacro %}
+
+{# There is no function that raises, but a failed cast quotes its text. #}
+{% macro fail(message) %}cast({{ message }} as float8){% endmacro %}
+
+{# A result too small for a double is an error here, not 0. #}
+{% macro exp(x) %}case when {{ x }} > -690 then exp({{ x }}) else 0 end{% endmacro %}
+{% macro square(x) %}case when {{ x }} > 1e-100 then {{ x }} * {{ x }} else 0 end{% endmacro %}
+
+{# Every branch must be valid for every type, and only text can be cast from and to them all. #}
+{% macro is_numeric(x) %}pg_typeof({{ x }}) in ('int2'::regtype, 'int4', 'int8', 'float4', 'float8', 'numeric'){% endmacro %}
+{% macro is_boolean(x) %}pg_typeof({{ x }}) = 'bool'::regtype{% endmacro %}
+{% macro is_fraction(x) %}pg_typeof({{ x }}) in ('float4'::regtype, 'float8', 'numeric'){% endmacro %}
+{% macro any_double(x) -%}
+case when pg_typeof({{ x }}) = 'float4'::regtype then {{ text(x) }}::float4 else {{ text(x) }}::float8 end
+{%- endmacro %}
+
+{% macro list(items) %}array[{{ items | commas }}]{% endmacro %}
+{% macro split(text) %}string_to_array({{ text }}, ' '){% endmacro %}
+{% macro text_list(x) %}cast({{ x }} as text[]){% endmacro %}
+{% macro among(x, items) %}{% set listed = items | list %}{% if listed %}{{ x }} in ({{ listed | commas }}){% else %}({{ x }} <> {{ x }}){% endif %}{% endmacro %}
+{% macro position(list, value) %}array_position({{ list }}, {{ value }}){% endmacro %}
+{% macro count_to(last) %}array(select generate_series(1, {{ last }})){% endmacro %}
+{% macro length(list) %}cardinality({{ list }}){% endmacro %}
+
+{% macro numbers(values) %}{{ ("{%s}" % (values | json)[1:-1]) | string }}{% endmacro %}
+{% macro doubles(values) %}{{ numbers(values) }}::float8[]{% endmacro %}
+{% macro integers(values) %}{{ numbers(values) }}::integer[]{% endmacro %}
+{% macro strings(texts) %}{{ list(texts | map("string")) }}::text[]{% endmacro %}
+
+{# What counts as a letter depends on the server's locale, so the ranges are spelled out. ICU
+   lower-cases two letters by their context; DuckDB never does. #}
+{% macro words(text) -%}
+regexp_split_to_array(lower(translate({{ text }}, 'Σİ', 'σi') collate "und-x-icu") collate "C", {{ ("[^%s]+" % word_characters()) | string }})
+{%- endmacro %}
+{% macro without_blanks(list) %}array_remove({{ list }}, ''){% endmacro %}
+{% macro concatenate(lists) %}{{ lists | commas(" || ") }}{% endmacro %}
+{% macro runs(words, length) -%}
+array(select array_to_string({{ words }}[word_at : word_at + {{ (length - 1) | integer }}], ' ') from generate_series(1, cardinality({{ words }}) - {{ (length - 1) | integer }}) as word_at)
+{%- endmacro %}
+
+{% macro uniform(seed) -%}
+hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551616e0::float8 + 0.5
+{%- endmacro %}
+
+{# There is no `* exclude`, so the input's columns travel as one record. #}
+{% macro carry_input(alias) %}{{ alias }} as __nb_record{% endmacro %}
+{% macro input_columns(helpers) %}(__nb_record).*{% endmacro %}
+{# Otherwise the planner copies an expression into each of its uses, step after step. #}
+{% macro fence() %} offset 0{% endmacro %}
+{% macro refuse_clashes(names) %}{% endmacro %}

@@ -1,0 +1,52 @@
+{# Spark SQL, where it differs from duckdb.sql. #}
+
+{% macro text(x) %}cast({{ x }} as string){% endmacro %}
+{% macro trim(text) %}btrim({{ text }}, {{ " \u00a0\u2007\u2009\u202f\u3000" | string }}){% endmacro %}
+{% macro fail(message) %}raise_error({{ message }}){% endmacro %}
+{% macro bytewise(text) %}{{ text }}{% endmacro %}
+
+{# Spark's cast would also take '1d' and '1f' for numbers. #}
+{% macro try_double(text) -%}
+case when {{ text }} not rlike '[0-9.][dDfF] *$' then try_cast({{ text }} as double) end
+{%- endmacro %}
+
+{% macro is_numeric(x) %}typeof({{ x }}) not in ('string', 'boolean'){% endmacro %}
+{% macro is_boolean(x) %}typeof({{ x }}) = 'boolean'{% endmacro %}
+{% macro is_fraction(x) %}left(typeof({{ x }}), 5) in ('doubl', 'float', 'decim'){% endmacro %}
+
+{% macro list(items) %}array({{ items | commas }}){% endmacro %}
+{% macro split(text) %}split({{ text }}, ' '){% endmacro %}
+{% macro text_list(x) %}cast({{ x }} as array<string>){% endmacro %}
+{% macro list_as_text(list) %}array_join({{ list }}, chr(31)){% endmacro %}
+{% macro item(list, position) %}try_element_at({{ list }}, {{ position }}){% endmacro %}
+{% macro among(x, items) %}{% set listed = items | list %}{% if listed %}{{ x }} in ({{ listed | commas }}){% else %}({{ x }} <> {{ x }}){% endif %}{% endmacro %}
+{% macro position(list, value) %}nullif(cast(array_position({{ list }}, {{ value }}) as int), 0){% endmacro %}
+{% macro count_to(last) %}slice(sequence(1, greatest({{ last }}, 1)), 1, {{ last }}){% endmacro %}
+{% macro length(list) %}size({{ list }}){% endmacro %}
+
+{% macro numbers(values, type) -%}
+cast({% if values %}split({{ (values | json)[1:-1] | string }}, ','){% else %}array(){% endif %} as array<{{ word(type) }}>)
+{%- endmacro %}
+{% macro doubles(values) %}{{ numbers(values, "double") }}{% endmacro %}
+{% macro integers(values) %}{{ numbers(values, "int") }}{% endmacro %}
+{# from_json is run for each row, so it serves only for vocabularies, which are joined. #}
+{% macro strings(texts) -%}
+{% if texts | length <= 5000 %}{{ text_list(list(texts | map("string"))) }}
+{%- else %}from_json({{ texts | json | string }}, 'array<string>'){% endif %}
+{%- endmacro %}
+
+{% macro unzip(names, lists) %}inline(arrays_zip({{ lists | commas }})) as ({{ names | commas }}){% endmacro %}
+
+{# Java lower-cases these two letters by their context; DuckDB never does. #}
+{% macro words(text) -%}
+split(lower(translate({{ text }}, 'Σİ', 'σi')), '[^\\p{L}\\p{M}\\p{N}_]+')
+{%- endmacro %}
+{% macro without_blanks(list) %}array_remove({{ list }}, ''){% endmacro %}
+{% macro concatenate(lists) %}concat({{ lists | commas }}){% endmacro %}
+{% macro runs(words, length) -%}
+transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <= size({{ words }}), array_join(slice({{ words }}, word_at + 1, {{ length | integer }}), ' '), ''))
+{%- endmacro %}
+
+{% macro uniform(seed) %}rand({{ seed | integer }}){% endmacro %}
+{% macro input_columns(helpers) %}* except ({{ helpers | commas }}){% endmacro %}
+{% macro refuse_clashes(names) %}{% endmacro %}

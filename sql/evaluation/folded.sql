@@ -1,0 +1,26 @@
+{# A source with its folds, and the out-of-fold predictions put back beside its rows. #}
+
+{% macro all_rows(rows) %}from {{ rows }}{% endmacro %}
+
+{% macro with_folds(source, folds, fold, row) -%}
+select * from {{ source }}
+positional join (select fold as {{ fold | identifier }}, file_row_number + 1 as {{ row | identifier }} from {{ folds }})
+{%- endmacro %}
+
+{% macro between(fold, low, high, but) -%}
+{{ fold | identifier }} between {{ low | integer }} and {{ high | integer }}
+{%- if but is not none %} and {{ fold | identifier }} <> {{ but | integer }}{% endif %}
+{%- endmacro %}
+
+{% macro sizes(folds) %}select fold, count(*) as n from {{ folds }} where fold >= 0 group by fold order by fold{% endmacro %}
+
+{% macro row_key(values) %}hash({{ values | commas }}){% endmacro %}
+
+{% macro absent(source, name) %}select count(*) from {{ source }} where {{ name | identifier }} is null{% endmacro %}
+
+{% macro predictions(source, scored, row, order) -%}
+select * exclude ({{ row | identifier }})
+from (select *, row_number() over () as {{ row | identifier }} from {{ source }})
+join ({% for rows in scored %}from {{ rows }}{% if not loop.last %} union all {% endif %}{% endfor %}) using ({{ row | identifier }})
+order by {{ order | map("identifier") | commas }}
+{%- endmacro %}

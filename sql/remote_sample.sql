@@ -1,0 +1,21 @@
+{# A sample crosses from another engine as text, and gets its types back in DuckDB. #}
+
+{% macro send(source, columns, share) -%}
+select {% for column in columns %}
+{% set x = column.name | identifier %}
+{{ engine.list_as_text(engine.text_list(x)) if column.family == "list" else engine.text(engine.double(x) if column.family == "fraction" else x) }} as column_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}
+{% endfor +%}
+from (select *, {{ engine.uniform(0) }} as __nb_chance from {{ source }} as input_rows) as drawn
+where __nb_chance < {{ share | double }}
+{%- endmacro %}
+
+{% macro receive(sent, columns) -%}
+select {% for column in columns %}
+{% set text = engine.text(word("column", loop.index)) %}
+{% if column.family == "list" %}string_split({{ text }}, chr(31))
+{%- elif column.family == "fraction" %}{{ engine.double(text) }}
+{%- elif column.family in ("integer", "boolean") %}cast({{ text }} as {{ column.sql_type | type_name }})
+{%- else %}{{ text }}{% endif %} as {{ column.name | identifier }}{% if not loop.last %}, {% endif %}
+{% endfor +%}
+from {{ sent }}
+{%- endmacro %}

@@ -1,0 +1,23 @@
+"""The `sqlnb` command."""
+
+import io
+import sys
+
+from sqlnb.cli import commands  # noqa: F401 (importing them registers them)
+from sqlnb.cli.app import app
+from sqlnb.cli.flags import in_flags
+from sqlnb.display import printable
+from sqlnb.errors import Error
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="sqlnb")
+    except Error as error:
+        lines = map(printable, in_flags(str(error)).split("\n"))
+        sys.exit("Error: " + "\n".join(lines))
+    except OSError as error:
+        sys.exit(f"Error: {error}")

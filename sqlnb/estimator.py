@@ -1,0 +1,190 @@
+"""The scikit-learn estimator. It keeps the model in memory, and `to_model` stores it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import _check_partial_fit_first_call, check_classification_targets
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from sqlnb.changes import require_additive
+from sqlnb.counting.batch import Batch, batch_name, count_batch
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.counting.tally import add
+from sqlnb.database import Database, connect, scratch
+from sqlnb.features.survey import Survey
+from sqlnb.learning import learn
+from sqlnb.model import Model
+from sqlnb.options import TREES, Options
+from sqlnb.scoring.estimate import estimate
+from sqlnb.scoring.predict import Output, predict
+from sqlnb.sources import Reading, Source, open_source
+from sqlnb.storage.store import Store
+from sqlnb.templates import identifier
+
+_WEIGHT, _PREFIX = "sample weight of sqlnb", "output of sqlnb: "
+
+
+class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
+    """sqlnb behind scikit-learn's interface. The parameters are the options of `sqlnb.fit`.
+
+    A DataFrame may mix text, categories and numbers, unencoded and with missing values. The
+    columns of an array are named x0, x1 and so on.
+
+    >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"], "wind": [1.5, 2.0, 7.5, 6.0]})
+    >>> NaiveBayesClassifier().fit(X, ["play", "play", "stay", "stay"]).predict(X[:1]).tolist()
+    ['play']
+    """
+
+    def __init__(
+        self,
+        method: str = "naive",
+        *,
+        features: Any = None,
+        kinds: Any = None,
+        exclude: Any = (),
+        alpha: float = 1.0,
+        priors: Any = None,
+        variance_floor: float = 1e-3,
+        feature_weights: Any = None,
+        dictionary: str = "per_feature",
+        unseen: str = "ignore",
+        one_vs_all: bool = False,
+        ngrams: int = 1,
+        min_count: int = 1,
+        complement: bool = False,
+        bins: Any = None,
+        rules: Any = None,
+        min_support: float = 0.05,
+        min_confidence: float = 0.8,
+        max_conditions: int = 4,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_leaf: int | None = None,
+        n_trees: int = 100,
+        max_features: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        # scikit-learn reads the parameters from this signature, and wants each kept as given.
+        for name, value in dict(locals()).items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> NaiveBayesClassifier:
+        self.classes_ = np.unique(self._start(X, y, sample_weight))
+        return self
+
+    @available_if(lambda self: self.method not in TREES)
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> NaiveBayesClassifier:
+        """Learn from more rows. The first call chooses the structure, so make it a typical batch."""
+        if classes is not None or hasattr(self, "classes_"):
+            _check_partial_fit_first_call(self, classes)
+        if not hasattr(self, "snapshot_"):
+            labels = self._start(X, y, sample_weight)
+        else:
+            require_additive(self.snapshot_, "update")
+            structure = self.snapshot_.structure
+            source, labels = self._labelled(
+                self._frame(X, reset=False), y, sample_weight, structure.target.name
+            )
+            batch = count_batch(
+                "more", source, structure, None if sample_weight is None else _WEIGHT
+            )
+            self._keep(self.snapshot_.with_tally(add([self.snapshot_.tally, batch.tally])))
+        self.classes_ = np.union1d(getattr(self, "classes_", labels), labels)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "snapshot_")
+        snapshot, frame = self.snapshot_, self._frame(X, reset=False)
+        scored = predict(
+            snapshot, self.card_, open_source(frame, scratch(), Reading()), Output(prefix=_PREFIX)
+        )
+        wanted = ", ".join(identifier(_PREFIX + name) for name in snapshot.outputs.values())
+        found = dict(zip(snapshot.outputs, scored.select(wanted).fetchnumpy().values()))
+        never_seen, target = np.zeros(len(frame)), snapshot.structure.target
+        return np.column_stack(
+            [found.get(target.text(label), never_seen) for label in self.classes_]
+        )
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        probabilities = self.predict_proba(X)
+        is_best = probabilities >= probabilities.max(axis=1, keepdims=True) * (1 - 1e-10)
+        return self.classes_[is_best.argmax(axis=1)]
+
+    def to_model(
+        self, con: Database = None, name: str = "model", *, replace: bool = False
+    ) -> Model:
+        """Store the fitted model, to explain it, export it or score with it in SQL."""
+        check_is_fitted(self, "snapshot_")
+        store, whole = (
+            Store(connect(con), name),
+            Batch(batch_name(None, "fit"), self.snapshot_.tally),
+        )
+        return Model(
+            store,
+            store.create(self.snapshot_, [whole], replace),
+            owns_connection=store.con is not con,
+        )
+
+    def _start(self, X: Any, y: Any, sample_weight: Any) -> np.ndarray:
+        frame, target = self._frame(X, reset=True), str(getattr(y, "name", None) or "class")
+        while target.lower() in frame.columns.str.lower():
+            target += "_"
+        source, labels = self._labelled(frame, y, sample_weight, target)
+        given = self.get_params()
+        if given["features"] is None and not given["exclude"] and not hasattr(X, "columns"):
+            given["features"] = list(frame.columns)  # an array has no identifiers to leave out
+        weighted = Options.of(given | {"sample_weight": None if sample_weight is None else _WEIGHT})
+        learned = learn(source, Survey(source, target, weighted))
+        self._keep(
+            Snapshot.of(learned.structure, Options.of(given).settings, learned.counted.tally())
+        )
+        return labels
+
+    def _keep(self, snapshot: Snapshot) -> None:
+        self.snapshot_, self.card_ = snapshot, estimate(snapshot)
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+        else:
+            frame = pd.DataFrame(
+                validate_data(self, X, reset=reset, dtype=float, ensure_all_finite=False)
+            )
+        names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(frame.shape[1])])
+        return frame.set_axis(list(names), axis=1)
+
+    def _labelled(
+        self, frame: pd.DataFrame, y: Any, sample_weight: Any, target: str
+    ) -> tuple[Source, np.ndarray]:
+        labels = column_or_1d(validate_data(self, y=y, reset=False), warn=True)
+        check_classification_targets(labels)
+        check_consistent_length(frame, labels)
+        extra = {target: labels}
+        if sample_weight is not None:
+            extra[_WEIGHT] = _check_sample_weight(sample_weight, labels, ensure_non_negative=True)
+        rows = pd.concat([frame, pd.DataFrame(extra, index=frame.index)], axis=1)
+        return open_source(rows, scratch(), Reading()), labels

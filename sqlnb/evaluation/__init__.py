@@ -1,0 +1,1 @@
+"""Whether a model can be trusted: metrics, cross-validation and checks."""

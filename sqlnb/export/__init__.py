@@ -1,0 +1,1 @@
+"""A model as SQL to run elsewhere."""

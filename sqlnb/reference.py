@@ -1,0 +1,288 @@
+"""The reference implementation: the formulas again, in NumPy, sharing no maths with sql/.
+
+It is written to be checked by eye, and is slow. `rows` is a frame of floats, with NaN for a
+missing number or boolean, and of objects, with None for missing text or tags.
+"""
+
+import math
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from sqlnb.counting.snapshot import Snapshot
+from sqlnb.counting.tally import CLASSES, COUNTS, MOMENTS, Tally
+from sqlnb.features import specs
+from sqlnb.features.structure import Structure
+
+Rows: TypeAlias = pd.DataFrame
+
+
+def _normal(x: Any, mean: float, variance: float) -> Any:
+    return -0.5 * np.log(2 * np.pi * variance) - (x - mean) ** 2 / (2 * variance)
+
+
+def _gamma(x: Any, mean: float, variance: float) -> Any:
+    shape, scale = mean**2 / variance, variance / mean
+    return (shape - 1) * np.log(x) - x / scale - shape * np.log(scale) - math.lgamma(shape)
+
+
+# For each distribution: where it is defined, what is averaged, and ln P(x) from that average and
+# its variance, less any term that is the same for every class.
+DISTRIBUTIONS: dict[str, tuple[Any, Any, Any]] = {
+    "gaussian": (np.isfinite, lambda x: x, _normal),
+    "lognormal": (lambda x: x > 0, np.log, lambda x, *fit: _normal(np.log(x), *fit) - np.log(x)),
+    "poisson": (
+        lambda x: (x >= 0) & (x % 1 == 0),
+        lambda x: x,
+        lambda x, rate, _: x * np.log(rate) - rate,
+    ),
+    "gamma": (lambda x: x > 0, lambda x: x, _gamma),
+}
+
+
+def count(structure: Structure, rows: Rows, labels: Sequence[str], weights: np.ndarray) -> Tally:
+    """What training should find in some labelled rows of positive weight."""
+    members = {label: np.asarray(labels) == label for label in set(labels)}
+    counts, moments = [], []
+    for feature in structure.features:
+        if isinstance(feature, specs.Numeric):
+            supports, measure, _ = DISTRIBUTIONS[feature.distribution]
+            x = rows[feature.column].to_numpy()
+            for label, is_member in members.items():
+                if (used := is_member & supports(x)).any():
+                    values, w = measure(x[used]), weights[used]
+                    mean = np.average(values, weights=w)
+                    moments.append(
+                        (feature.name, label, used.sum(), w.sum(), mean, w @ (values - mean) ** 2)
+                    )
+            continue
+        cells: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2))
+        for seen, label, weight in zip(_observations(structure, feature, rows), labels, weights):
+            for value, amount in seen.items():
+                cells[value, label] += (
+                    1 if isinstance(feature, specs.CountColumns) else amount,
+                    weight * amount,
+                )
+        counts += [(feature.name, *key, int(n), weight) for key, (n, weight) in cells.items()]
+    classes = [(label, used.sum(), weights[used].sum()) for label, used in members.items()]
+    parts = zip((classes, counts, moments), (CLASSES, COUNTS, MOMENTS))
+    return Tally(*(pd.DataFrame(part, columns=columns) for part, columns in parts))
+
+
+def probabilities(model: Snapshot, rows: Rows, weights: Mapping[str, Any] | None) -> np.ndarray:
+    """Rows x classes, from a model's counts. `weights` has each feature's exponent."""
+    settings, classes = model.settings, model.classes
+    sizes = dict(zip(model.tally.classes["class"], model.tally.classes["weight"]))
+    frequencies = np.array([sizes[label] for label in classes]) / sum(sizes.values())
+    priors = frequencies if settings.priors is None else np.ones(len(classes))
+    if isinstance(settings.priors, Mapping):
+        priors = np.array([settings.priors[label] for label in classes])
+    priors = priors / priors.sum()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if weights is None:
+            scores = np.log(_tree_votes(model, rows) * priors / frequencies)
+        elif settings.method == "tuned":
+            scores = np.log(priors) + _tuned_evidence(model, rows, frequencies)
+        else:
+            scores = np.log(priors) + _log_likelihood(model, rows, weights, np.eye(len(classes)))
+        if weights is not None and settings.one_vs_all:
+            rest = np.log(1 - priors) + _log_likelihood(
+                model, rows, weights, 1 - np.eye(len(classes))
+            )
+            scores -= np.logaddexp(scores, rest)
+        scores[np.isneginf(scores).all(axis=1)] = np.log(priors)
+    return np.exp(scores - logsumexp(scores, axis=1, keepdims=True))
+
+
+def _log_likelihood(
+    model: Snapshot, rows: Rows, weights: Mapping[str, float], groups: np.ndarray
+) -> np.ndarray:
+    """Column k of `groups` marks the classes that are pooled for class k: itself, or the rest."""
+    settings, total = model.settings, np.zeros((len(rows), len(model.classes)))
+    counted = {
+        f: _table(model, f) for f in model.structure.features if not isinstance(f, specs.Numeric)
+    }
+    for feature in model.structure.features:
+        if not weights[feature.name]:
+            continue
+        if isinstance(feature, specs.Numeric):
+            total += weights[feature.name] * _log_density(
+                model, feature, rows[feature.column].to_numpy(), groups
+            )
+            continue
+        values, table = counted[feature]
+        dictionary = (
+            np.vstack([t for _, t in counted.values()])
+            if settings.dictionary == "shared"
+            else table
+        )
+        if not len(dictionary):
+            continue
+        is_complement = isinstance(feature, specs.Bag) and feature.complement
+        pooled = 1 - groups if is_complement else groups
+        table = np.vstack([table, np.zeros(len(groups))])  # and a row for unseen values
+        shares = (table @ pooled + settings.alpha) / (
+            dictionary.sum(0) @ pooled + settings.alpha * len(dictionary)
+        )
+        overall = table.sum(axis=1, keepdims=True) / dictionary.sum() if dictionary.any() else 1
+        logs = np.log(np.where(np.isnan(shares), overall, shares)) * (-1 if is_complement else 1)
+        if settings.unseen == "ignore":
+            logs[-1] = 0
+        total += weights[feature.name] * _look_up(
+            model, feature, rows, values, logs.clip(max=1e290)
+        )
+    return total
+
+
+def _log_density(
+    model: Snapshot, feature: specs.Numeric, x: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    supports, _, log_density = DISTRIBUTIONS[feature.distribution]
+    stored = model.tally.moments[model.tally.moments["feature"] == feature.name].set_index("class")
+    weight, mean, m2 = (
+        stored.reindex(model.classes)[["weight", "mean", "m2"]].fillna(0).to_numpy(float).T
+    )
+
+    def pooled(members: np.ndarray) -> tuple[float, float]:
+        centre = np.average(mean, weights=weight * members)
+        return centre, members @ (m2 + weight * (mean - centre) ** 2) / (weight @ members)
+
+    result = np.zeros((len(x), len(groups)))
+    overall = pooled(np.ones(len(groups))) if weight.any() else (0, 0)
+    if overall[1] > 1e-30 * overall[0] ** 2:  # a constant column gives no evidence
+        floor = max(model.settings.variance_floor, 1e-18)
+        for klass, members in enumerate(groups.T):
+            centre, variance = pooled(members) if weight @ members else overall
+            centre = (
+                max(centre, floor * overall[0]) if feature.distribution == "poisson" else centre
+            )
+            result[supports(x), klass] = log_density(
+                x[supports(x)], centre, max(variance, floor * overall[1])
+            )
+    return result
+
+
+def _tuned_evidence(model: Snapshot, rows: Rows, frequencies: np.ndarray) -> np.ndarray:
+    raise NotImplementedError
+
+
+def _tree_votes(model: Snapshot, rows: Rows) -> np.ndarray:
+    votes = np.zeros((len(rows), len(model.classes)))
+    for tree in model.structure.features:
+        leaves, table = _table(model, tree)
+        votes += _look_up(model, tree, rows, leaves, table / table.sum(axis=1, keepdims=True))
+    return votes / len(model.structure.features)
+
+
+def _table(model: Snapshot, feature: specs.Feature) -> tuple[list[str], np.ndarray]:
+    """A feature's vocabulary, and the weight of each value in each class."""
+    counts = model.tally.counts[model.tally.counts["feature"] == feature.name]
+    table = (
+        counts.pivot(index="value", columns="class", values="weight")
+        .reindex(columns=model.classes)
+        .fillna(0)
+    )
+    if isinstance(feature, specs.Coded):
+        table = table.reindex(list(feature.values), fill_value=0)
+    if isinstance(feature, specs.Bag) and feature.min_count > 1:
+        table = table[table.sum(axis=1) >= feature.min_count]
+    return list(table.index), table.to_numpy(float)
+
+
+def _look_up(
+    model: Snapshot, feature: specs.Feature, rows: Rows, values: list[str], table: np.ndarray
+) -> np.ndarray:
+    """For each row, the sum of the table's entries for what it holds. Unseen values are last."""
+    place = {value: position for position, value in enumerate(values)}
+    result = np.zeros((len(rows), table.shape[1]))
+    for row, seen in enumerate(_observations(model.structure, feature, rows)):
+        for value, amount in seen.items():
+            result[row] += amount * table[place.get(value, -1)]
+    return result
+
+
+def _observations(
+    structure: Structure, feature: specs.Feature, rows: Rows
+) -> list[Mapping[str, float]]:
+    """For each row, the values of a feature that it holds, and how much of each."""
+    records: list[Any] = rows[list(feature.columns)].to_dict("records") or [{}] * len(rows)
+    if isinstance(feature, specs.CountColumns):
+        return [{name: x for name, x in record.items() if x > 0} for record in records]
+    if isinstance(feature, specs.Text):
+        return [Counter(tokens(text or "", feature.ngrams)) for text in rows[feature.column]]
+    if isinstance(feature, specs.Tags):
+        return [Counter(filter(None, tags or ())) for tags in rows[feature.column]]
+    found = (_category(structure, feature, record) for record in records)
+    return [{} if value is None else {value: 1} for value in found]
+
+
+def tokens(text: str, ngrams: int = 1) -> list[str]:
+    def is_part_of_word(character: str) -> bool:
+        return character == "_" or unicodedata.category(character)[0] in "LMN"
+
+    words = "".join(c.lower()[0] if is_part_of_word(c) else " " for c in text).split()
+    return [
+        " ".join(words[i : i + n]) for n in range(1, ngrams + 1) for i in range(len(words) - n + 1)
+    ]
+
+
+def _category(structure: Structure, feature: specs.Feature, record: dict[str, Any]) -> str | None:
+    def named(column: str) -> str | None:
+        x = record[column]
+        if structure.column[column].type == "text" or pd.isna(x):
+            return None if pd.isna(x) else x
+        return (
+            str(bool(x)).lower() if structure.column[column].type == "boolean" else specs.spell(x)
+        )
+
+    def holds(test: specs.Condition) -> bool | None:
+        if pd.isna(x := record[test.column]):
+            return None
+        if test.among is not None:
+            return named(test.column) in test.among
+        return bool(
+            (test.lower is None or x >= test.lower) and (test.upper is None or x < test.upper)
+        )
+
+    match feature:
+        case specs.Tree():
+            node = 0 if feature.splits else -1
+            while node >= 0:
+                split = feature.splits[node]
+                passes = holds(split.condition)
+                node = (
+                    split.yes if (split.missing_passes if passes is None else passes) else split.no
+                )
+            return f"leaf {-node}"
+        case specs.Rule():
+            results = list(map(holds, feature.conditions))
+            return "0" if False in results else None if None in results else "1"
+        case specs.Interaction():
+            parts = [(part.column, _category(structure, part, record)) for part in feature.parts]
+            return (
+                None
+                if any(v is None for _, v in parts)
+                else ", and ".join(f"{c} is {v}" for c, v in parts)
+            )
+    assert isinstance(feature, specs.ColumnFeature)
+    if pd.isna(x := record[feature.column]):
+        return specs.MISSING if getattr(feature, "missing_is_value", False) else None
+    match feature:
+        case specs.Bernoulli():
+            return "1" if x > 0 else "0"
+        case specs.Binned():
+            return feature.values[
+                len(feature.cuts) + 1 if x == feature.spike else sum(x >= c for c in feature.cuts)
+            ]
+        case specs.Grouped():
+            name = named(feature.column)
+            return next(
+                (v for v, group in zip(feature.values, feature.groups) if name in group),
+                specs.OTHER,
+            )
+    return named(feature.column)

@@ -1,0 +1,49 @@
+"""A few rows for a report, with the evidence for their predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sqlnb.features.sample import Preview
+from sqlnb.model import Model
+
+CANDIDATES = 2_000
+REASONS = 7
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    actual: str
+    probability: float
+    reasons: pd.DataFrame  # rows of `explain`, the weakest summed into one
+
+
+def examples(model: Model, sample: Preview) -> list[Example]:
+    """A typical right answer, the closest call, and the surest mistake."""
+    snapshot, step = model.snapshot, 1 + len(sample.labels) // CANDIDATES
+    rows, labels = sample.as_source(snapshot.structure)[::step], sample.labels[::step]
+    if rows.empty:
+        return []
+    scored = model.predict(rows, prefix="report: ").df()
+    sure = scored["report: probability"].to_numpy()
+    shares = scored[[f"report: {name}" for name in snapshot.outputs.values()]].to_numpy()
+    is_right = np.array(snapshot.classes)[shares.argmax(axis=1)] == labels
+    by_sureness = np.argsort(sure, kind="stable")
+    right, wrong = by_sureness[is_right[by_sureness]], by_sureness[~is_right[by_sureness]]
+    picks = {
+        "A typical correct prediction": right[len(right) // 2 :][:1],
+        "The closest call": by_sureness[:1],
+        "The most confident mistake": wrong[-1:],
+    }
+    chosen = {int(row[0]): title for title, row in picks.items() if len(row)}
+    explained = model.explain(rows.iloc[list(chosen)]).df()
+    found = []
+    for (row, title), (_, reasons) in zip(chosen.items(), explained.groupby("row")):
+        weakest = reasons["evidence"].abs().rank(method="first", ascending=False) > REASONS
+        rest = reasons[weakest][:1].assign(
+            feature=f"{weakest.sum()} more", value=None, evidence=reasons["evidence"][weakest].sum()
+        )
+        found.append(Example(title, labels[row], sure[row], pd.concat([reasons[~weakest], rest])))
+    return found

@@ -1,0 +1,24 @@
+"""What the engines other than DuckDB have in common."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlnb.database import scratch
+from sqlnb.sources.base import Source
+from sqlnb.sources.relation import RelationSource
+from sqlnb.templates import macros
+
+
+class RemoteSource(Source):
+    def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
+        columns = tuple(self.header.find(name, "") for name in dict.fromkeys(names))
+        is_whole = self.size <= 5 * rows
+        share = 2.0 if is_whole else rows / self.size
+        sent = self.fetch(
+            macros("remote_sample.sql", self.dialect).send(self.table, columns, share)
+        )
+        texts = RelationSource(scratch().from_df(sent), self.header)
+        typed = texts.lazy(macros("remote_sample.sql").receive(texts.table, columns))
+        local = RelationSource(typed.materialize(), self.header, repeatable=True)
+        local.header = replace(self.header, fields=columns)  # a date is still known as one
+        return local, is_whole
