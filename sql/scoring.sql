@@ -59,7 +59,8 @@ least({{ log_odds }}, 0) - ln(1 + {{ engine.exp(negative_size(log_odds)) }})
 case when {{ share }} > 0 then ln({{ share }}) + {{ shift }} else {{ log_zero | double }} end
 {%- endmacro %}
 
-{% macro highest(values) %}greatest({{ (values * 2 if values | length == 1 else values) | commas }}){% endmacro %}
+{% macro highest(values) %}{{ engine.barrier(greatest(values * 2 if values | length == 1 else values)) }}{% endmacro %}
+{% macro greatest(values) %}greatest({{ values | commas }}){% endmacro %}
 
 {% macro or_prior(score, highest, impossible, log_prior) -%}
 case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log_prior }} end

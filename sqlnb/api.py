@@ -9,7 +9,7 @@ from sqlnb.counting.batch import Batch, batch_name, count_batch, make_batch
 from sqlnb.counting.published import read_counts
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.database import Database, opened
-from sqlnb.errors import OptionError
+from sqlnb.errors import OptionError, notify
 from sqlnb.features.survey import Survey
 from sqlnb.learning import declared_text, learn, require_two_classes
 from sqlnb.model import Model
@@ -59,6 +59,8 @@ def fit(
             require_two_classes(target, tally.labels)
             snapshot = Snapshot.of(learned.structure, chosen.settings, tally)
             check_prior_labels(snapshot, chosen.priors)
+            if not snapshot.structure.columns:
+                notify("No column is of any use, so the model predicts the priors for every row.")
             first = make_batch(
                 batch_name(batch, "fit"), tally, learned.preview, learned.counted.unlabelled
             )

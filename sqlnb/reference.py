@@ -8,6 +8,7 @@ import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -168,7 +169,42 @@ def _log_density(
 
 
 def _tuned_evidence(model: Snapshot, rows: Rows, frequencies: np.ndarray) -> np.ndarray:
-    raise NotImplementedError
+    """Each class's offset, plus weight * ln((observed + s) / (expected + s)) for each feature."""
+    fitted = model.structure.fitted
+    assert fitted is not None
+    total = np.tile([fitted.offsets.get(label, 0.0) for label in model.classes], (len(rows), 1))
+    for feature in model.structure.features:
+        values, table = _table(model, feature)
+        pseudo_weight, spread = fitted.smoothing[feature.name]
+        shares = (
+            table.sum(0) / (table.sum() or 1) if isinstance(feature, specs.Bag) else frequencies
+        )
+        expected_ratio = np.ones_like(table)
+        if isinstance(feature, specs.Interaction):
+            lending = reduce(np.kron, [_lending(part, spread) for part in feature.parts])
+            sizes = [len(part.values) for part in feature.parts]
+            for part, codes in zip(feature.parts, np.unravel_index(range(len(table)), sizes)):
+                own = _lending(part, spread) @ np.eye(len(part.values))[codes].T @ table
+                expected = np.outer(own.sum(axis=1), shares)
+                expected_ratio *= ((own + pseudo_weight) / (expected + pseudo_weight))[codes]
+            table = lending @ table
+        elif isinstance(feature, specs.Binned):
+            table = _lending(feature, spread) @ table
+        expected = np.outer(table.sum(axis=1), shares) * expected_ratio
+        logs = np.log((table + pseudo_weight) / (expected + pseudo_weight))
+        logs = np.vstack([logs, np.zeros(len(frequencies))])
+        total += fitted.weights[feature.name] * _look_up(model, feature, rows, values, logs)
+    return total
+
+
+def _lending(part: specs.Coded, spread: float) -> np.ndarray:
+    """The share of each category's counts that each other category borrows."""
+    shares = np.eye(len(part.values))
+    if isinstance(part, specs.Binned) and spread and len(part.cuts) <= 256:
+        ranges = len(part.cuts) + 1
+        for one, other in np.ndindex(ranges, ranges):
+            shares[one, other] = math.exp(-abs(one - other) / (spread * ranges))
+    return shares
 
 
 def _tree_votes(model: Snapshot, rows: Rows) -> np.ndarray:

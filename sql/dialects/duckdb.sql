@@ -25,10 +25,11 @@
 {% macro text_list(x) %}cast({{ x }} as varchar[]){% endmacro %}
 {% macro list_as_text(list) %}array_to_string({{ list }}, chr(31)){% endmacro %}
 {% macro item(list, position) %}({{ list }})[{{ position }}]{% endmacro %}
-{# DuckDB would turn a long IN list into a join, which loses the rows' order. #}
+{# DuckDB would turn a long IN list, or list_contains, into a join, which loses the rows' order. #}
 {% macro among(x, items) -%}
 {% set listed = items | list %}
-{% if 0 < listed | length < 5 %}{{ x }} in ({{ listed | commas }}){% else %}list_contains({{ list(listed) }}, {{ x }}){% endif %}
+{% if 0 < listed | length < 5 %}{{ x }} in ({{ listed | commas }})
+{%- else %}case when {{ x }} is not null then {{ position(list(listed), x) }} is not null end{% endif %}
 {%- endmacro %}
 {# NULL when the value is absent. #}
 {% macro position(list, value) %}list_position({{ list }}, {{ value }}){% endmacro %}
@@ -73,6 +74,9 @@ hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551
 {% macro input_columns(helpers) %}* exclude ({{ helpers | commas }}){% endmacro %}
 {# Ends a step whose results later steps use several times. #}
 {% macro fence() %}{% endmacro %}
+{# DuckDB pushes a filter, or an aggregate above a join, down through the steps by copying each
+   step's expressions into the next, which grows exponentially. It stops at one that can raise. #}
+{% macro barrier(x) %}coalesce({{ x }}, error('no score')){% endmacro %}
 
 {% macro as_label(text, sql_type) %}cast({{ text }} as {{ sql_type | type_name }}){% endmacro %}
 

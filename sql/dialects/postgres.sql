@@ -59,3 +59,4 @@ hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551
 {# Otherwise the planner copies an expression into each of its uses, step after step. #}
 {% macro fence() %} offset 0{% endmacro %}
 {% macro refuse_clashes(names) %}{% endmacro %}
+{% macro barrier(x) %}{{ x }}{% endmacro %}

@@ -50,3 +50,4 @@ transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <=
 {% macro uniform(seed) %}rand({{ seed | integer }}){% endmacro %}
 {% macro input_columns(helpers) %}* except ({{ helpers | commas }}){% endmacro %}
 {% macro refuse_clashes(names) %}{% endmacro %}
+{% macro barrier(x) %}{{ x }}{% endmacro %}

@@ -6,7 +6,6 @@ import pandas as pd
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.features.sample import Preview
 from sqlnb.features.specs import Categorical
-from sqlnb.trees.ladders import category_name
 
 NOTABLE_SHARE = 0.05
 LEAST_ROWS_FOR_GIVEAWAY = 30
@@ -72,7 +71,7 @@ def unseen_shares(sample: Preview, snapshot: Snapshot) -> dict[str, float]:
     for feature, table in zip(features, snapshot.tally.tables(features, snapshot.classes).values()):
         column, seen = snapshot.structure.column[feature.column], set(table.values)
         codes, values = pd.factorize(sample.readings[feature.column])
-        is_new = np.array([*(category_name(column, value) not in seen for value in values), False])
+        is_new = np.array([*(column.name_of(value) not in seen for value in values), False])
         shares[feature.name] = float(is_new[codes].sum() / max(len(codes), 1))
     return shares
 

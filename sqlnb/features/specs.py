@@ -49,6 +49,12 @@ class Column:
     # What also means "no value" in any column that is not text.
     usual_missing: ClassVar[tuple[str, ...]] = MISSING_SPELLINGS
 
+    def name_of(self, reading: str | float) -> str:
+        """A value as it is named in the counts."""
+        if isinstance(reading, str):
+            return reading
+        return ("false", "true")[int(reading)] if self.type == "boolean" else spell(reading)
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -124,7 +130,7 @@ class Bernoulli(ColumnFeature, Coded):
 class Grouped(ColumnFeature, Coded):
     """Categories pooled into groups; then every other value, then missing.
 
-    Members are text. Those of a number column are written by `spell`.
+    Members are text. They are named as in the counts.
     """
 
     groups: tuple[tuple[str, ...], ...] = ()

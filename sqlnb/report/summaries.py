@@ -9,7 +9,6 @@ from sqlnb.counting.snapshot import Snapshot
 from sqlnb.counting.tally import CountTable
 from sqlnb.features import specs
 from sqlnb.features.sample import Preview
-from sqlnb.trees.ladders import category_name
 
 MOST_VALUES = 10
 MOST_DISTRIBUTIONS = 200
@@ -105,7 +104,7 @@ def _coarse(column: specs.Column, readings: np.ndarray) -> tuple[np.ndarray, np.
         codes = np.searchsorted(cuts, readings, side="right")
     else:
         common = common if column.type == "text" else common.sort_values()
-        names = [*(category_name(column, value) for value in common), specs.OTHER]
+        names = [*(column.name_of(value) for value in common), specs.OTHER]
         codes = common.get_indexer(readings) % len(names)
     return np.where(pd.isna(readings), len(names), codes), np.array(
         [*names, specs.MISSING], dtype=object

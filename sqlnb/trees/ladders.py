@@ -8,7 +8,7 @@ import pandas as pd
 from sqlnb.features import specs
 from sqlnb.features.profile import Profile, between
 from sqlnb.features.sample import Sample
-from sqlnb.features.specs import Column, Feature, Split, spell
+from sqlnb.features.specs import Feature, Split, spell
 from sqlnb.trees.paths import ANY_NUMBER
 
 EXACT_VALUES = 2_000  # up to this many in a small table, every gap between values can be a cut
@@ -63,7 +63,7 @@ def ladder(feature: Feature, sample: Sample) -> Ladder:
         order = pd.DataFrame({"rarity": -profile.weights, "value": profile.values}).sort_values(
             ["rarity", "value"]
         )
-        groups = tuple((category_name(column, value),) for value in order["value"][:CATEGORIES])
+        groups = tuple((column.name_of(value),) for value in order["value"][:CATEGORIES])
         return Ladder(specs.Grouped(name, name, groups, True), len(groups) + 2, False)
     given = feature.cuts if isinstance(feature, specs.Binned) else ()
     if not given and profile.distinct <= EXACT_VALUES and (sample.expansion == 1).all():
@@ -76,9 +76,3 @@ def ladder(feature: Feature, sample: Sample) -> Ladder:
         even.quantile_cuts(profile.distinct) if few else profile.quantile_cuts(QUANTILE_BINS)
     )
     return Ladder(specs.Binned(name, name, cuts, None, True), len(cuts) + 2, True)
-
-
-def category_name(column: Column, reading: str | float) -> str:
-    if isinstance(reading, str):
-        return reading
-    return ("false", "true")[int(reading)] if column.type == "boolean" else spell(reading)

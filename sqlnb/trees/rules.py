@@ -21,7 +21,6 @@ from sqlnb.features.structure import Choice, Structure, Target
 from sqlnb.options import Options
 from sqlnb.sources import Source
 from sqlnb.templates import macros
-from sqlnb.trees.ladders import category_name
 
 MOST_PAIRS = 1_000_000_000  # of a row's match and a further condition, in one round
 MOST_SETS = 500_000
@@ -67,7 +66,7 @@ def conditions_met(structure: Structure, sample: Sample) -> Iterator[tuple[Condi
         profile = Profile.of(sample.columns[name], values, np.ones(len(values)), weights, False)
         if isinstance(feature, specs.Categorical | specs.Bernoulli):
             for value in sorted(profile.values[np.argsort(-profile.weights, kind="stable")[:1000]]):
-                yield Condition(name, (category_name(profile.column, value),)), values == value
+                yield Condition(name, (profile.column.name_of(value),)), values == value
             continue
         cuts = feature.cuts if isinstance(feature, specs.Binned) else profile.quantile_cuts(4)
         for lower, upper in pairwise((None, *cuts, None) if cuts else ()):

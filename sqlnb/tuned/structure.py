@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from sqlnb.counting.count import class_sizes
 from sqlnb.features.sample import stratified_sample
-from sqlnb.features.specs import Binned, Coded, Feature, Interaction, Numeric
-from sqlnb.features.specs import Bernoulli
+from sqlnb.features.specs import Bernoulli, Binned, Coded, Feature, Interaction, Numeric
 from sqlnb.features.structure import Choice, Fitted, Structure
 from sqlnb.options import Options
 from sqlnb.sources import Source
@@ -35,7 +34,11 @@ def tune_structure(source: Source, structure: Structure, options: Options) -> St
 
 def _candidate(feature: Feature) -> Feature:
     """Tuning assumes no distribution: any number is cut into ranges."""
-    return Binned(feature.name, feature.column) if isinstance(feature, Numeric | Bernoulli) else feature
+    return (
+        Binned(feature.name, feature.column)
+        if isinstance(feature, Numeric | Bernoulli)
+        else feature
+    )
 
 
 def _reason(feature: Feature) -> str:

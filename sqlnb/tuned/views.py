@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from sqlnb.features.specs import Bag, Binned, Categorical, Feature, Grouped, spell
+from sqlnb.features.specs import Bag, Binned, Categorical, Feature, Grouped
 from sqlnb.tuned.evidence import category_count
 from sqlnb.tuned.rows import Encoded, Rows
 
@@ -65,7 +65,7 @@ def _groups(rows: Rows, feature: Categorical, column: np.ndarray) -> list[Encode
         for position, group in enumerate(groups):
             lookup[group] = position
         members = tuple(
-            tuple(value if isinstance(value, str) else spell(value) for value in values[group])
+            tuple(rows.sample.columns[feature.column].name_of(value) for value in values[group])
             for group in groups
         )
         view = Grouped(feature.name, feature.column, members, bool((codes < 0).any()))

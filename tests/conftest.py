@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import duckdb
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def con():
+    with duckdb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of larger data sets."""
+    if not os.environ.get("SQLNB_DATA"):
+        pytest.skip("needs the data folder named by SQLNB_DATA (see fixtures/README.md)")
+    return Path(os.environ["SQLNB_DATA"])

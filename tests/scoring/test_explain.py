@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import sqlnb
+from tests.helpers import EVERY_KIND, assert_close, mixed, shares, simple
+
+
+def best_two(model, rows):
+    ranked = np.sort(shares(model.predict(rows)), axis=1)
+    return ranked[:, -1], ranked[:, -2]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"feature_weights": "gain_ratio", "unseen": "smooth", "complement": True},
+        {"one_vs_all": True},
+        {"rules": ["height < 172 and colour = red"]},
+        {"method": "tuned"},
+    ],
+)
+def test_evidence_adds_up_to_the_log_odds(con, options):
+    model = sqlnb.fit(mixed(rows=600), "y", con=con, features=EVERY_KIND, **options)
+    new = mixed(1, 30)
+    con.from_df(new).create("new")
+    best, second = best_two(model, new)
+    for explained in (model.explain(new).df(), con.sql("from nb_model.explain('new')").df()):
+        by_row = explained.groupby("row")
+        assert_close(by_row["evidence"].sum(), np.log(best / second))
+        assert list(by_row["prediction"].first()) == list(model.predict(new).df()["prediction"])
+
+
+def test_each_token_has_its_own_evidence():
+    rows = pd.DataFrame(
+        {"note": ["win cash", "win win", "hello mum"], "y": ["spam", "spam", "ham"]}
+    )
+    model = sqlnb.fit(rows, "y", features={"note": "text"})
+    explained = model.explain(pd.DataFrame({"note": ["WIN, win mum zebra"]})).df()
+    assert list(explained["value"].fillna("")) == ["win", "mum", ""]
+    assert_close(explained["evidence"], np.log([((4 / 8) / (1 / 6)) ** 2, (1 / 8) / (2 / 6), 2]))
+
+
+def test_top_keeps_the_strongest_features(con):
+    rows = simple()
+    con.from_df(rows).create("t")
+    model = sqlnb.fit("t", "y", con=con)
+    whole = (
+        model.explain("t")
+        .df()
+        .query("feature != '(prior)'")
+        .groupby("row")
+        .head(2)
+        .reset_index(drop=True)
+    )
+    assert list(whole.columns[:5]) == ["row", "prediction", "feature", "value", "evidence"]
+    for top in (model.explain("t", top=2), con.sql("from nb_model.explain('t', top := 2)")):
+        pd.testing.assert_frame_equal(top.df(), whole)
+
+
+@pytest.mark.parametrize("options", [{"method": "tree"}, {"method": "forest", "n_trees": 5}])
+def test_a_trees_path_adds_up_to_the_margin(options):
+    rows = simple(classes=3)
+    model = sqlnb.fit(rows, "y", max_depth=3, **options)
+    best, second = best_two(model, rows)
+    assert_close(model.explain(rows).df().groupby("row")["evidence"].sum(), best - second)
+
+
+def test_a_tree_explains_a_row_by_its_path_in_order():
+    rows = pd.DataFrame({"x": [1.5, 2.5, 3.5, 4.5, 5.5], "y": list("AABCC")})
+    path = sqlnb.fit(rows, "y", method="tree").explain(rows[2:3]).df()
+    assert list(path["value"].fillna("")) == ["", "x >= 3", "x < 4"]
