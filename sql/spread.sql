@@ -2,6 +2,6 @@
 {% if by_rowid %}
 select * from {{ source }} where hash(rowid) / 18446744073709551616e0 < {{ share | double }}
 {% else %}
-select {{ names | map("identifier") | commas }} from {{ source }}
+select * from {{ source }}
 qualify {{ engine.uniform(0) }} < {{ share | double }}
 {% endif %}

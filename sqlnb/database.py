@@ -150,6 +150,10 @@ def explained() -> Iterator[None]:
         if (known := explain(error)) is None:
             raise
         raise known from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # which is how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
 
 
 # A phrase of DuckDB's message, and what it means.

@@ -54,7 +54,7 @@ def _confirmed(
         try:
             structure, counted = refine(source, surveyed, survey.options)
             seen = preview(survey.sample, structure, weight, survey.complete)
-            counted = counted or count(source, structure, weight, seen.centres(), fold)
+            counted = counted or count(source, structure, weight, seen, fold)
         except Unreadable as error:
             if survey.retry_as_text(error.column):
                 continue

@@ -15,6 +15,7 @@ from sqlnb.counting.snapshot import Snapshot
 from sqlnb.database import Database, connect, explained
 from sqlnb.display import Displayed, Document
 from sqlnb.errors import OptionError
+from sqlnb.features.target import refuse_near_duplicates
 from sqlnb.files import replacing
 from sqlnb.scoring.decide import Decision
 from sqlnb.scoring.explain import explain
@@ -310,7 +311,11 @@ class Model(Displayed):
         snapshot = self._version.snapshot
         weight = snapshot.settings.sample_weight if weight is ... else weight or None
         rows = open_source(source, self.con, reading, snapshot.structure.text_columns)
-        return count_batch(name, rows, snapshot.structure, weight)
+        batch = count_batch(name, rows, snapshot.structure, weight)
+        refuse_near_duplicates(
+            snapshot.structure.target, batch.tally.labels, rows.header, snapshot.classes
+        )
+        return batch
 
     def _require_changeable(self, verb: str) -> None:
         self.store.require()

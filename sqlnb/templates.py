@@ -48,7 +48,12 @@ class Quoting:
                 "database keeps. Shorten the column's name, or the label."
             )
         quote = self.name_quote
-        return Sql(quote + str(name).replace(quote, quote * 2) + quote)
+        quoted = quote + str(name).replace(quote, quote * 2) + quote
+        if (
+            quote == "`" and "${" in name
+        ):  # Spark would substitute it, and only a string can escape it
+            return Sql(f"identifier({self.string(quoted)})")
+        return Sql(quoted)
 
     def string(self, text: str) -> Sql:
         text = str(text)  # a subclass such as Markup would escape in its own way

@@ -99,7 +99,7 @@ def test_forgetting_rows_of_a_batch_too_large_to_fingerprint():
     rows = simple(rows=200)[["colour", "height", "y"]].sample(60_000, replace=True, random_state=0)
     model = sqlnb.fit(rows, "y").forget(rows[:500])
     assert_same_tally(model.snapshot.tally, sqlnb.fit(rows[500:], like=model).snapshot.tally)
-    with pytest.raises(sqlnb.ModelError, match='not all learned.*"violet"'):
+    with pytest.raises(sqlnb.ModelError, match=r'not all learned.*"violet"'):
         model.forget(rows[:1].assign(colour="violet"))
 
 

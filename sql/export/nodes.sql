@@ -18,10 +18,12 @@ shares as (
     from (select unnest({{ engine.strings(labels) }}) as class{% if priors %}, unnest({{ engine.doubles(priors) }}) as given{% endif %})
     left join found using (class)
 )
-select class, n, weight,
-       if(sum(share) over () > 0, share / sum(share) over (), error('There are no rows to learn from.')) as prior,
-       greatest(ln(prior), {{ log_zero | double }}) as log_prior
-from shares
+select *, greatest(ln(prior), {{ log_zero | double }}) as log_prior
+from (
+    select class, n, weight,
+           if(sum(share) over () > 0, share / sum(share) over (), error('There are no rows to learn from.')) as prior
+    from shares
+)
 {%- endmacro %}
 
 {# A coded feature has all its values in its vocabulary, whether or not a row had them. #}

@@ -44,9 +44,9 @@ join {{ schema }}.classes using (class)
 from ({{ query }}) where {{ engine.among(word("batch"), names | map("string")) }}
 {%- endmacro %}
 
-{% macro insert(schema, table, batch) -%}
+{% macro insert(schema, table, rows, batch) -%}
 insert into {{ schema }}.{{ word(table) }} by name
-select *{% if batch %}, {{ batch | string }} as batch{% endif %} from new_rows
+select *{% if batch %}, {{ batch | string }} as batch{% endif %} from ({{ rows }})
 {%- endmacro %}
 
 {% macro delete_batches(schema, tables, names) -%}
@@ -64,7 +64,9 @@ create or replace macro {{ schema }}.explain(source, top := null) as table
 {{ explain }}
 {%- endmacro %}
 
-{% macro call_predict(schema, table) %}from {{ schema }}.predict({{ table | string }}){% endmacro %}
+{% macro call_predict(schema, rows) -%}
+with verified as (from {{ rows }}) from {{ schema }}.predict('verified')
+{%- endmacro %}
 
 {% macro drop_contents(schema, tables) -%}
 drop macro table if exists {{ schema }}.predict;

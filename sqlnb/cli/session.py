@@ -5,8 +5,13 @@ from __future__ import annotations
 import json
 import logging
 import math
+import os
 import shutil
+import signal
+import socket
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -31,6 +36,7 @@ from sqlnb.storage.store import Store
 from sqlnb.templates import macros
 
 PREVIEW_ROWS = 20
+GRACE = 0.7  # seconds in which to clean up after Ctrl-C
 
 
 class Session(ExitStack):
@@ -38,6 +44,7 @@ class Session(ExitStack):
         self, db: Path, name: str, as_json: bool, show_sql: bool, options: dict[str, Any]
     ) -> None:
         super().__init__()
+        self.enter_context(_prompt_to_stop())
         self.db, self.name, self.as_json, self.options = db, name, as_json, options
         self._server = options.pop("postgres", None)
         self._progress = self.enter_context(ExitStack())
@@ -193,8 +200,6 @@ class Session(ExitStack):
 @contextmanager
 def _progress(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
     """A line that appears after a second, with the progress of the current query."""
-    import time
-
     from rich.console import Console
     from rich.live import Live
     from rich.spinner import Spinner
@@ -212,6 +217,31 @@ def _progress(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
         get_renderable=line, console=Console(stderr=True), transient=True, redirect_stdout=False
     ):
         yield
+
+
+@contextmanager
+def _prompt_to_stop() -> Iterator[None]:
+    """End the process soon after Ctrl-C, even while DuckDB plans a query or waits for a thread.
+
+    Whatever is half done by then is in a transaction or a temporary file, so nothing is lost.
+    """
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+
+    def watch() -> None:
+        with receiver:
+            while signals := receiver.recv(16):
+                if signal.SIGINT in signals:
+                    time.sleep(GRACE)
+                    os._exit(130)
+
+    previous = signal.set_wakeup_fd(sender.fileno())
+    threading.Thread(target=watch, daemon=True).start()
+    with sender:
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(previous)
 
 
 def _plain(value: Any) -> Any:

@@ -47,7 +47,7 @@ def batch_name(given: str | None, verb: str) -> str:
 def count_batch(name: str, source: Source, structure: Structure, weight: str | None) -> Batch:
     """Count a source by a structure that is already chosen."""
     preview = sample_for(source, structure, weight)
-    counted = count(source, structure, weight, preview.centres())
+    counted = count(source, structure, weight, preview)
     report_count(source, structure, counted, preview)
     return make_batch(name, counted.tally(), preview, counted.unlabelled)
 

@@ -1,28 +1,24 @@
 """The counting pass: the one step of training that reads every row."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from sqlnb import limits
+from sqlnb.counting.query import count_sql
 from sqlnb.counting.tally import CLASSES, COUNTS, MOMENTS, Tally, pool, summed
 from sqlnb.errors import DataError
 from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions, unreadable_message
+from sqlnb.features.sample import Preview
 from sqlnb.features.specs import Column, respell
 from sqlnb.features.structure import Structure
 from sqlnb.features.survey import no_rows
 from sqlnb.sources import Source
-from sqlnb.templates import Sql, render
+from sqlnb.templates import render
 
-T = TypeVar("T")
-
-# A grouping set's row has a column for every other set, so wide tables are counted in parts.
-SETS_PER_GROUPING = 40
-NUMBERS_PER_SUM = 200
 # Sums of squares lose about as many digits as this ratio has: 1e4 keeps twelve.
 FARTHEST_CENTRE = 1e4
 
@@ -70,28 +66,44 @@ def count(
     source: Source,
     structure: Structure,
     weight: str | None,
-    centres: Mapping[str, float] | None,
+    preview: Preview | None = None,
     fold: str | None = None,
+    *,
+    in_two_passes: bool = False,
 ) -> Counted:
-    """Count a source. `centres` holds a typical value of each number, to sum squares around.
+    """Count a source. A `preview` of it gives a typical value to sum each number's squares around.
 
-    Without centres, or where one proves too far from a class, the class means are found first.
+    Without one, or where that proves too far from a class, the class means are found first.
     """
-    read = Expressions(structure, source.header, source.dialect, strict=False)
-    sql = count_sql(read, source.table, weight, centres, fold, most_rows=limits.CELLS + 1)
+    centres = None if preview is None or in_two_passes else preview.centres()
+    sql = count_sql(
+        Expressions(structure, source.header, source.dialect, strict=False),
+        source.table,
+        weight,
+        centres=centres,
+        fold=fold,
+        is_small=preview is not None and preview.complete,
+        most_rows=limits.CELLS + 1,
+    )
     found = source.fetch(sql)
     part = found["part"].to_numpy()
     classes, counts, moments, problems = (
         found[part == name] for name in ("class", "count", "moment", "unreadable")
     )
-    _refuse_unreadable(read, weight, problems)
+    _refuse_unreadable(structure, weight, problems)
     labelled = classes["class"].notna()
     _check_limits(structure, classes["class"].nunique(), counts, len(found))
     if centres is not None and len(moments):
         distance = moments["mean"].to_numpy() - [centres[name] for name in moments["feature"]]
         spread = moments["m2"].to_numpy() / moments["weight"].to_numpy()
+        if fold is not None:  # folds are added up before they are used, so one alone may be narrow
+            spread = (
+                moments.assign(spread=spread)
+                .groupby(["feature", "class"])["spread"]
+                .transform("median")
+            )
         if (distance**2 > FARTHEST_CENTRE * spread).any():
-            return count(source, structure, weight, None, fold)
+            return count(source, structure, weight, preview, fold, in_two_passes=True)
     if source.dialect != "duckdb":
         classes, counts, moments = (
             _respelled(part, structure) for part in (classes, counts, moments)
@@ -101,71 +113,11 @@ def count(
 
 def class_sizes(source: Source, structure: Structure, weight: str | None) -> dict[str, int]:
     """The rows of each class, in sorted order."""
-    classes = count(source, structure.with_features(()), weight, {}).classes
+    classes = count(source, structure.with_features(()), weight).classes
     if classes.empty:
         raise no_rows(source, structure.target.name, source.size)
     sizes = dict(zip(classes["class"], classes["n"]))
     return {label: sizes[label] for label in structure.target.sort(sizes)}
-
-
-def count_sql(
-    read: Expressions,
-    source: Sql,
-    weight: str | None,
-    centres: Mapping[str, float] | None = None,
-    fold: str | None = None,
-    most_rows: int | None = None,
-) -> Sql:
-    label, name_label = read.group_key(read.structure.target.column)
-    row_weight = None if weight is None else read.weight(weight)
-    row_fold = None if fold is None else read.kept(fold)
-    keep = [name for name in (label, row_fold, row_weight) if name]
-    categories, bags, amounts, numbers = [], [], [], []
-    for feature in read.structure.features:
-        entry: dict[str, Any] = {"feature": feature.name}
-        if isinstance(feature, specs.Numeric):
-            centre = None if centres is None else read.quote.double(centres[feature.name])
-            numbers.append(entry | {"x": read.measure(feature), "centre": centre})
-        elif isinstance(feature, specs.CountColumns):
-            for name, x in zip(feature.members, read.amounts(feature)):
-                amounts.append(entry | {"column": name, "x": x})
-        elif isinstance(feature, specs.Text | specs.Tags):
-            bags.append(entry | {"tokens": read.token_rows(feature, Sql("counted_rows"), keep)})
-        else:
-            key, name_key = _category_key(read, feature)
-            # Two features may share an expression, but each needs a grouping set of its own.
-            key = read.steps.rename("feature_keys", "key", key)
-            categories.append(entry | {"key": key, "name": name_key(key)})
-    checks = [{"column": name, "problem": problem} for name, problem in read.checks.items()]
-    return render(
-        "count.sql",
-        read.dialect,
-        chain=read.steps.render(source),
-        last=read.steps.last,
-        label=label,
-        label_name=name_label(label),
-        weight=row_weight,
-        fold=row_fold,
-        categories=list(_batches(categories, SETS_PER_GROUPING)),
-        bags=bags,
-        amounts=list(_batches(amounts, NUMBERS_PER_SUM)),
-        numbers=list(_batches(numbers, NUMBERS_PER_SUM)),
-        checks=checks,
-        most_rows=most_rows,
-    )
-
-
-def _category_key(read: Expressions, feature: specs.Feature) -> tuple[Sql, Any]:
-    if isinstance(feature, specs.Coded):
-        return read.code(feature), lambda code: read.name_of_code(feature, code)
-    assert isinstance(feature, specs.Categorical)
-    if feature.missing_is_value:
-        return read.category(feature)[0], lambda key: key
-    return read.group_key(read.structure.column[feature.column])
-
-
-def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def check_readable(
@@ -184,10 +136,10 @@ def check_readable(
             render("check.sql", source.dialect, chain=chain, last=last, checks=read.checks)
         )
         problems = pd.DataFrame({"feature": list(read.checks), "value": found.iloc[0].to_numpy()})
-        _refuse_unreadable(read, weight, problems.dropna())
+        _refuse_unreadable(structure, weight, problems.dropna())
 
 
-def _refuse_unreadable(read: Expressions, weight: str | None, problems: pd.DataFrame) -> None:
+def _refuse_unreadable(structure: Structure, weight: str | None, problems: pd.DataFrame) -> None:
     """Raise for the first (feature, value) that a query's checks found."""
     if problems.empty:
         return
@@ -197,8 +149,8 @@ def _refuse_unreadable(read: Expressions, weight: str | None, problems: pd.DataF
             f'The weight column "{name}" holds {value}. A weight is a number, 0 or more: '
             "correct those rows, or leave them out with where=."
         )
-    target = read.structure.target.column
-    raise Unreadable(target if name == target.name else read.structure.column[name], value)
+    target = structure.target.column
+    raise Unreadable(target if name == target.name else structure.column[name], value)
 
 
 def _check_limits(structure: Structure, classes: int, counts: pd.DataFrame, rows: int) -> None:

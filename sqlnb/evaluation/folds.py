@@ -173,6 +173,9 @@ class Folds:
                 read.reading(Column(c.name, "number" if n else "text"))
                 for c, n in zip(columns, is_number)
             ]
+            values = [
+                x if n else read.engine.lower(x) for x, n in zip(values, is_number)
+            ]  # TRUE, true
             scheme, key = "rows", self._sql.row_key(values)
         else:
             field = source.header.find(splitting.key, "which the folds are made from")

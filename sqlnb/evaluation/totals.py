@@ -49,7 +49,7 @@ def fetch_totals(
     resolution: float | None,
 ) -> Totals:
     read, probabilities = outcome.terms.read, outcome.probabilities
-    label, name_label = read.group_key(snapshot.structure.target.column)
+    label = read.group_key(snapshot.structure.target.column)
     positive, predicted = decision.positive_class(snapshot), outcome.choice(snapshot, decision)
     # With two classes, one ranking is the other's reverse.
     ranked = (
@@ -58,8 +58,8 @@ def fetch_totals(
         else range(len(probabilities))
     )
     values = {
-        "label": label,
-        "label_name": name_label(label),
+        "label": label.key,
+        "label_name": label.name(label.key),
         "actual": read.class_place(snapshot.classes),
         "weight": None if weight is None else read.weight(weight),
         "confidence": outcome.probability(predicted)

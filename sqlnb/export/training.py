@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-from sqlnb.counting.count import count_sql
+from sqlnb.counting.query import count_sql
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.errors import ModelError, OptionError
 from sqlnb.export.query import table_named

@@ -1,9 +1,10 @@
 """Features as SQL. Counting, scoring and explaining all read a row through this one class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from sqlnb.features import specs
 from sqlnb.features.specs import Column, Feature
@@ -19,6 +20,12 @@ def unreadable_message(column: Column, value: str) -> str:
         f'Column "{column.name}" holds "{value}" but is read as {wanted}. Correct the value, '
         f'or pass na_values=["{value}"] to treat it as missing.'
     )
+
+
+class GroupKey(NamedTuple):
+    key: Sql
+    type: str  # keys of one type can stand in one column
+    name: Callable[[Sql], Sql]  # turns a key into the text that names it in the counts
 
 
 class Expressions:
@@ -99,21 +106,20 @@ class Expressions:
         safe = {"number": ("integer", "fraction", "boolean"), "boolean": ("boolean",)}
         return column.type in safe and self._family(column) not in safe[column.type]
 
-    def group_key(self, column: Column) -> tuple[Sql, Any]:
-        """What to group by for a column's categories, and a function that names such a key.
+    def group_key(self, column: Column) -> GroupKey:
+        """What to group by for a column's categories.
 
-        Where it is safe the key is the raw value, so that trimming and spelling are paid for
-        once a group and not once a row.
+        Where it is safe that is the raw value, so that trimming and spelling are paid for once a
+        group and not once a row.
         """
-        column, family = self._as_sourced(column), self._family(column)
-        is_exact = family == "integer" and not _numbers_among(column.missing)
-        if family is None or not (column.type == "text" or (column.type == "number" and is_exact)):
-            return self.reading(column), lambda key: self.name_of(column, key)
-        raw = self.raw(column.name)
-        key = self.steps.define(
-            "readings", "column", self.engine.bytewise(raw) if family == "text" else raw
-        )
-        return key, lambda key: self._read.cleaned(self._read.text(key, column, family), column)
+        column, family, raw = self._as_sourced(column), self._family(column), self.raw(column.name)
+        if family == "text" and column.type == "text":
+            key = self.steps.define("readings", "text", self._read.text(raw, column, family))
+            return GroupKey(key, "text", lambda key: self._read.cleaned(key, column))
+        if family == "integer" and column.type != "boolean" and not _numbers_among(column.missing):
+            return GroupKey(self.kept(column.name), "integer", self.engine.text)
+        key_type = "text" if column.type == "text" else "double"
+        return GroupKey(self.reading(column), key_type, partial(self.name_of, column))
 
     def name_of(self, column: Column, reading: Sql) -> Sql:
         """A reading as the text that names it in the counts."""

@@ -127,8 +127,11 @@ def preview(
 ) -> Preview:
     """Read a small source whole, or else `draw` from each class at its own rate, with a seed."""
     read = Expressions(structure, source.header, source.dialect, strict=False)
-    label, name_label = read.group_key(structure.target.column) if labelled else (Sql("''"), Sql)
-    roles = [name_label(label), Sql("1e0") if weight is None else read.weight(weight)]
+    label = read.group_key(structure.target.column) if labelled else None
+    roles = [
+        label.name(label.key) if label else Sql("''"),
+        Sql("1e0") if weight is None else read.weight(weight),
+    ]
     readings = {column.name: read.reading(column) for column in structure.columns}
     for column in structure.columns:
         if column.type == "list":

@@ -1,6 +1,7 @@
 """How the label column is read."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -37,10 +38,12 @@ def choose_target(field: Field, raw: Profile, header: Header) -> Target:
     return Target(text.column, "VARCHAR")
 
 
-def refuse_near_duplicates(target: Target, labels: list[str], header: Header) -> None:
+def refuse_near_duplicates(
+    target: Target, labels: list[str], header: Header, known: Sequence[str] = ()
+) -> None:
     """In a file typed by hand, `Yes` beside `yes` is far more often a slip than two classes."""
-    seen: dict[str, str] = {}
-    for label in labels if header.cells else ():
+    seen = {label.casefold(): label for label in known}
+    for label in sorted(set(labels) - set(known)) if header.cells else ():
         if (twin := seen.setdefault(label.casefold(), label)) != label:
             raise DataError(
                 f'The target "{target.name}" holds both "{twin}" and "{label}". Spell them alike '

@@ -1,6 +1,7 @@
 """Parquet files, whose columns and types may drift from one file to the next."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -37,13 +38,16 @@ class ParquetTable(FileTable):
         if count * len(self._columns) <= _STRIDE_CELLS or hidden:
             return self._con.sql(self._select(stride=count // rows)), False
         steps = min(max(_FEWEST_RANGES, len(self.paths)), _MOST_RANGES)
-        length, ranges = -(-rows // steps), []
+        length, spans = -(-rows // steps), defaultdict(list)
         for step in range(steps):
             position = (count - length) * step // (steps - 1)
             file = bisect_right(starts, position) - 1
             first = min(position, starts[file + 1] - length) - starts[file]
-            partitions = self._partitions([self.paths[file]], self._columns)
-            ranges.append((self._literals[file], partitions, first, first + length - 1))
+            spans[file].append((first, first + length - 1))
+        ranges = [
+            (self._literals[file], self._partitions([self.paths[file]], self._columns), own)
+            for file, own in spans.items()
+        ]
         sql = render("files/parquet_ranges.sql", rows=self._sql, ranges=ranges)
         return self._con.sql(sql), False
 

@@ -77,7 +77,7 @@ def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[st
         return table
     if isinstance(source, os.PathLike) or (isinstance(source, str) and is_path(source)):
         path = os.fspath(source)
-        return FileSource(read_files(con, path, reading, text_columns), header(f'"{path}"'))
+        return FileSource(read_files(con, path, reading, text_columns), header(f'"{path}"'), con)
     if isinstance(source, str):
         raise no_such_table(con, source)
     if isinstance(source, Relation):

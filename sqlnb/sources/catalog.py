@@ -1,13 +1,14 @@
 """Finding a table or a view by the name that a user typed."""
 
 import re
+from functools import partial
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.errors import DataError, choices
 from sqlnb.sources.base import Header
-from sqlnb.sources.relation import RelationSource, ShortcutSource
+from sqlnb.sources.relation import RelationSource
 from sqlnb.templates import Sql, quoting, render
 
 _PART = r'"(?:[^"]|"")+"|[^."]+'
@@ -41,15 +42,15 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
         except duckdb.BinderException as error:
             raise DataError(f"Cannot read {header.description}: {error}") from None
         if any(is_view for (is_view,) in found) or "rowid" in map(str.lower, relation.columns):
-            return RelationSource(relation, header)
-        return ShortcutSource(
-            relation,
-            header,
-            lambda share, table=table: con.sql(  # type: ignore[misc]
-                render("spread.sql", source=table, share=share, by_rowid=True)
-            ),
+            return RelationSource(relation, header, con)
+        return RelationSource(
+            relation, header, con, repeatable=True, draw=partial(_draw, con, table)
         )
     return None
+
+
+def _draw(con: Connection, table: Sql, share: float) -> duckdb.DuckDBPyRelation:
+    return con.sql(render("spread.sql", source=table, share=share, by_rowid=True))
 
 
 def no_such_table(con: Connection, name: str) -> DataError:

@@ -11,13 +11,14 @@ from typing import Any
 import duckdb
 import numpy as np
 import pandas as pd
+from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.database import explained, scratch, traced
 from sqlnb.errors import DataError, OptionError
 from sqlnb.files import FileTable
 from sqlnb.sources.base import Family, Field, Header, Source
-from sqlnb.templates import Sql, render
+from sqlnb.templates import Sql, identifier, render
 
 _FAMILIES: dict[Family, tuple[str, ...]] = {
     "integer": tuple(
@@ -46,39 +47,59 @@ def fields_of(relation: Relation) -> tuple[Field, ...]:
 
 
 class RelationSource(Source):
-    """Any DuckDB relation. It is always read on its own connection."""
+    """Any DuckDB relation. It is always read on its own connection.
+
+    Where that connection is known, give it as `con`: queries then name the rows directly, and
+    are planned once instead of three times. `draw` takes a share of the rows without a scan.
+    """
 
     dialect = "duckdb"
-    table = Sql("source_rows")
-    repeatable = False  # whether every scan gives the same rows in the same order
 
-    def __init__(self, relation: Relation, header: Header, *, repeatable: bool = False) -> None:
-        self.relation = relation
+    def __init__(
+        self,
+        relation: Relation,
+        header: Header,
+        con: Connection | None = None,
+        *,
+        repeatable: bool = False,
+        draw: Callable[[float], Relation] | None = None,
+        files: FileTable | None = None,
+    ) -> None:
+        self.relation, self.con, self.files, self._draw = relation, con, files, draw
         self.header = replace(header, fields=fields_of(relation))
-        self.repeatable = repeatable
+        self.table = Sql("source_rows" if con is None else f"({relation.sql_query()}\n)")
+        self.repeatable = repeatable  # whether every scan gives the same rows in the same order
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():
-            return self.lazy(sql).df()
+            return self._run(sql).df()
 
     def arrays(self, sql: Sql) -> list[np.ndarray]:
         with self.running():
-            return list(map(_unmasked, self.lazy(sql).fetchnumpy().values()))
+            return list(map(_unmasked, self._run(sql).fetchnumpy().values()))
+
+    def _run(self, sql: Sql) -> Relation | Connection:
+        return self.lazy(sql) if self.con is None else self.con.execute(traced(sql))
 
     def lazy(self, sql: Sql, needs: object = None) -> Relation:
         with self.running():
-            result = self.relation.query(str(self.table), traced(sql))
+            text = traced(sql)
+            result = (
+                self.relation.query(str(self.table), text)
+                if self.con is None
+                else self.con.sql(text)
+            )
         assert result is not None  # it is a query
-        # Temporary files last as long as their owners do, so the result holds on to those.
+        # Frames and temporary files last as long as their owners do, so the result holds those.
         weakref.finalize(result, id, (self, needs))
         return result
 
     def derive(self, relation: Relation, *, repeatable: bool | None = None) -> RelationSource:
         """A source of other rows that are made from these, and read in the same way."""
         repeatable = self.repeatable if repeatable is None else repeatable
-        derived = RelationSource(relation, self.header, repeatable=repeatable)
-        derived.running = self.running  # type: ignore[method-assign]
-        return derived
+        return RelationSource(
+            relation, self.header, self.con, repeatable=repeatable, files=self.files
+        )
 
     def where(self, condition: str) -> RelationSource:
         typed = self.typed()
@@ -94,61 +115,48 @@ class RelationSource(Source):
 
     def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
         with self.running():
-            relation, complete = self._spread(rows, names)
-            return RelationSource(relation.materialize(), self.header, repeatable=True), complete
+            relation, complete = self._spread(rows)
+            if len(set(names)) < len(relation.columns):
+                relation = relation.select(", ".join(map(identifier, dict.fromkeys(names))))
+            return RelationSource(relation.materialize(), self.header, self.con), complete
 
-    def _spread(self, rows: int, names: Sequence[str]) -> tuple[Relation, bool]:
+    def _spread(self, rows: int) -> tuple[Relation, bool]:
         if self.size <= 5 * rows:
             return self.relation, True
-        return self._draw(rows / self.size, names), False
-
-    def _draw(self, share: float, names: Sequence[str]) -> Relation:
-        values = {"source": self.table, "names": names, "share": share, "by_rowid": False}
-        return self.lazy(render("spread.sql", **values))
+        if self._draw is not None:
+            return self._draw(rows / self.size), False
+        return self.lazy(
+            render("spread.sql", source=self.table, share=rows / self.size, by_rowid=False)
+        ), False
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """The context in which to run a query over these rows, to get errors in plain words."""
         with explained():
-            yield
-
-
-class ShortcutSource(RelationSource):
-    """A table or a frame, which can be sampled without a scan."""
-
-    def __init__(self, relation: Relation, header: Header, draw: Callable[[float], Relation]):
-        super().__init__(relation, header, repeatable=True)
-        self._shortcut = draw
-
-    def _draw(self, share: float, names: Sequence[str]) -> Relation:
-        return self._shortcut(share)
+            try:
+                yield
+            except duckdb.Error as error:
+                if known := self.files and self.files.explain_failure(error):
+                    raise known from error
+                raise
 
 
 class FileSource(RelationSource):
-    def __init__(self, files: FileTable, header: Header) -> None:
+    files: FileTable
+
+    def __init__(self, files: FileTable, header: Header, con: Connection) -> None:
         header = replace(header, cells=files.untyped, paths=tuple(files.paths))
-        super().__init__(files.relation, header, repeatable=True)
-        self.files = files
+        super().__init__(files.relation, header, con, repeatable=True, files=files)
 
     def typed(self) -> RelationSource:
         with self.running():
             return self.derive(self.files.typed()) if self.files.untyped else self
 
-    def _spread(self, rows: int, names: Sequence[str]) -> tuple[Relation, bool]:
+    def _spread(self, rows: int) -> tuple[Relation, bool]:
         return self.files.sample(rows)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        with explained():
-            try:
-                yield
-            except duckdb.Error as error:
-                if (known := self.files.explain_failure(error)) is None:
-                    raise
-                raise known from error
 
-
-def frame_source(con: duckdb.DuckDBPyConnection, frame: Any, header: Header) -> RelationSource:
+def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
     """A pandas, Polars or Arrow frame, scanned in place."""
     if hasattr(frame, "collect"):  # a Polars LazyFrame
         frame = frame.collect()
@@ -174,9 +182,11 @@ def frame_source(con: duckdb.DuckDBPyConnection, frame: Any, header: Header) -> 
         return scan(frame.take(rows) if hasattr(frame, "take") else frame[rows])
 
     try:
-        return ShortcutSource(scan(frame), header, draw)
+        source = RelationSource(scan(frame), header, con, repeatable=True, draw=draw)
     except duckdb.Error as error:
         raise DataError(f"DuckDB cannot read the frame: {error}") from None
+    source.size = len(frame)
+    return source
 
 
 def _unmasked(array: Any) -> np.ndarray:

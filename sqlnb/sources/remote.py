@@ -17,8 +17,9 @@ class RemoteSource(Source):
         sent = self.fetch(
             macros("remote_sample.sql", self.dialect).send(self.table, columns, share)
         )
-        texts = RelationSource(scratch().from_df(sent), self.header)
+        con = scratch()
+        texts = RelationSource(con.from_df(sent), self.header, con)
         typed = texts.lazy(macros("remote_sample.sql").receive(texts.table, columns))
-        local = RelationSource(typed.materialize(), self.header, repeatable=True)
+        local = RelationSource(typed.materialize(), self.header, con)
         local.header = replace(self.header, fields=columns)  # a date is still known as one
         return local, is_whole

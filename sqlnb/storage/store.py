@@ -269,9 +269,8 @@ class Store:
     def _insert(self, frames: dict[str, pd.DataFrame], batch: str | None) -> None:
         for table, frame in frames.items():
             if len(frame):
-                self.con.from_df(frame).query(
-                    "new_rows", traced(self._sql.insert(self.schema, table, batch))
-                )
+                rows = self.con.from_df(frame)
+                self._rows(self._sql.insert(self.schema, table, Sql(rows.sql_query()), batch))
 
     def _rows(self, sql: Sql, *parameters: Any) -> list[Any]:
         with explained():

@@ -63,9 +63,7 @@ def _mdl_cuts(source: Source, structure: Structure, options: Options) -> dict[st
     sample = stratified_sample(source, structure, sizes, weight, options.seed)
     ladders = [ladder(feature, sample) for feature in structure.features]
     fine = [step.feature for step in ladders]
-    tables = (
-        count(source, structure.with_features(fine), weight, {}).tally().tables(fine, list(sizes))
-    )
+    tables = count(source, structure.with_features(fine), weight).tally().tables(fine, list(sizes))
     cuts = {}
     for step, table in zip(ladders, tables.values()):
         codes = np.flatnonzero(table.weights[:-1].any(axis=1)) + 1

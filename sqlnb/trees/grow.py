@@ -65,7 +65,7 @@ def grow_model(source: Source, structure: Structure, options: Options) -> tuple[
         for choice in structure.choices
     ]
     notes += [Choice(tree.name, tree.kind, f"{len(tree.splits) + 1:,} leaves") for tree in trees]
-    counted = count(source, structure.with_features(()), options.sample_weight, {})
+    counted = count(source, structure.with_features(()), options.sample_weight)
     leaves = pd.concat(_leaf_counts(tree, grown, classes) for tree, grown in zip(trees, saplings))
     return structure.with_features(trees, choices=tuple(notes)), replace(counted, counts=leaves)
 

@@ -35,7 +35,7 @@ def test_a_row_with_a_missing_value_still_counts_for_its_other_columns():
 def test_nan_and_infinity_are_missing(make, kind):
     odd = [np.nan, np.inf, -np.inf]
     model = sqlnb.fit(
-        make({"x": [1, 2, 8, 9.0, *odd], "y": list("AABBAAA")}), "y", features={"x": kind}
+        make({"x": [1.0, 2, 8, 9, *odd], "y": list("AABBAAA")}), "y", features={"x": kind}
     )
     assert model.counts["n"].sum() + model.moments["n"].sum() == 4
     assert_close(shares(model.predict(make({"x": odd}))), [[5 / 7, 2 / 7]] * 3)
@@ -78,7 +78,7 @@ def test_row_order_column_order_threads_and_format_do_not_matter(con, tmp_path):
 
 def test_very_low_scores_do_not_underflow():
     names = [f"x{number}" for number in range(1155)]  # each adds ln(1/2) to both classes
-    rows = pd.DataFrame(dict.fromkeys(names, list("abab")) | {"y": list("AABB")})
+    rows = pd.DataFrame({name: list("abab") for name in names} | {"y": list("AABB")})
     e = np.e
     model = sqlnb.fit(rows, "y", priors={"A": e / (1 + e), "B": 1 / (1 + e)})
     scored = model.predict(rows[:1], log_scores=True).df()

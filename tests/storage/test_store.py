@@ -183,6 +183,7 @@ def test_a_killed_writer_leaves_a_whole_model(stored, how):
             writer.stdout.readline()
             time.sleep(moments.uniform(0.2, 1))
             writer.send_signal(getattr(signal, how))
+            writer.wait(60)
         with sqlnb.load(con=stored) as model:
             assert model.rows == model.batches["rows"].sum() and model.rows in (344, 688, 1032)
             assert model.verify(PENGUINS).ok

@@ -1,0 +1,118 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import sqlnb
+from tests.helpers import EVERY_KIND, assert_close, mixed, shares, simple
+
+
+def store(con, **frames):
+    for name, frame in frames.items():
+        con.from_df(frame.reset_index()).query(
+            "given", f"create or replace table {name} as from given"
+        )
+
+
+def predictions(con):
+    return shares(con.sql("from model_predictions order by index"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"alpha": 0, "sample_weight": "w"},
+        {"unseen": "smooth", "dictionary": "shared", "priors": "uniform", "min_count": 9},
+    ],
+)
+def test_the_script_matches_predict_and_retrains_on_new_rows(con, options):
+    model = sqlnb.fit(
+        mixed(), "y", features=EVERY_KIND, feature_weights={"note": 0.5, "wait": 2}, **options
+    )
+    script, new = model.to_script("train", "new"), mixed(5, 30, classes=4)
+    for seed in (0, 1):
+        store(con, train=mixed(seed), new=new)
+        con.execute(script)
+        assert_close(predictions(con), shares(sqlnb.fit(mixed(seed), like=model).predict(new)))
+
+
+def test_an_absent_class_gets_zero_and_a_new_one_fails_loudly(con):
+    script = sqlnb.fit(simple(classes=3), "y").to_script("train", "train")
+    store(con, train=simple())
+    con.execute(script)
+    before = predictions(con)
+    assert_close(before[:, :2], shares(sqlnb.fit(simple(), "y").predict(simple())))
+    store(con, train=simple(classes=4))
+    with pytest.raises(duckdb.Error, match='"k3" is new'):
+        con.execute(script)
+    con.execute("rollback")
+    assert_close(predictions(con), before, 0)
+
+
+def test_the_script_runs_in_the_duckdb_cli(tmp_path):
+    path, model = tmp_path / "w.duckdb", sqlnb.fit(mixed(), "y", features=EVERY_KIND)
+    with duckdb.connect(path) as con:
+        store(con, train=mixed())
+    script = model.to_script("train", "train").encode()
+    subprocess.run(
+        [Path(sys.executable).with_name("duckdb"), "-bail", path], input=script, check=True
+    )
+    with duckdb.connect(path) as con:
+        assert_close(predictions(con), shares(model.predict(mixed())))
+
+
+@pytest.mark.skipif(
+    "SQLNB_DBT" not in os.environ, reason="needs SQLNB_DBT, the path of dbt with dbt-duckdb"
+)
+def test_dbt_builds_the_same_predictions(tmp_path):
+    rows = mixed().replace(
+        {"y": {"k0": "it's {{ x }}", "k1": "{% endraw %} {# #}"}, "colour": {"red": "a\\\r"}}
+    )
+    model = sqlnb.fit(rows, "y", features=EVERY_KIND)
+    with duckdb.connect(tmp_path / "w.duckdb") as con:
+        store(con, raw=rows)
+    written = model.to_dbt(tmp_path / "models", "train", "main.raw")
+    assert len(written) == 5
+    (tmp_path / "models/train.sql").write_text("select * from {{ source('main', 'raw') }}")
+    (tmp_path / "models/sources.yml").write_text("sources: [{name: main, tables: [{name: raw}]}]")
+    (tmp_path / "dbt_project.yml").write_text(
+        "name: p\nprofile: p\nflags: {send_anonymous_usage_stats: false}"
+    )
+    (tmp_path / "profiles.yml").write_text(
+        "p: {target: t, outputs: {t: {type: duckdb, path: w.duckdb}}}"
+    )
+    built = subprocess.run(
+        [os.environ["SQLNB_DBT"], "build"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert built.returncode == 0, built.stdout
+    with duckdb.connect(tmp_path / "w.duckdb") as con:
+        assert_close(predictions(con), shares(model.predict(rows)))
+
+
+def test_what_cannot_be_exported_is_refused():
+    with pytest.raises(sqlnb.ModelError, match="textbook"):
+        sqlnb.fit(simple(), "y", method="tree").to_script("a", "b")
+    model = sqlnb.fit(simple().rename(columns={"height": "h" * 70}), "y")
+    for source, dialect, cause in [
+        ("t", "mysql", "no dialect"),
+        ("t", "postgres", "63 bytes"),
+        ("a.csv", "spark", "cannot read"),
+    ]:
+        with pytest.raises(sqlnb.OptionError, match=cause):
+            model.to_sql(source, dialect)
+
+
+def test_a_scoring_query_grows_in_proportion_to_classes_times_features(con):
+    def size(classes, features):
+        columns = ", ".join(f"hash(i, {n}) % 100 / 7 as x{n}" for n in range(features))
+        return len(
+            sqlnb.fit(
+                con.sql(f"select {columns}, i % {classes} as y from range(400) r(i)"), "y"
+            ).to_sql("t")
+        )
+
+    assert size(100, 40) < 4.4 * size(50, 20)

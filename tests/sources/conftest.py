@@ -1,0 +1,125 @@
+"""Each engine behind one small interface: `load` a frame, and bring results back."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from uuid import uuid4
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import sqlnb
+
+
+class DuckDB:
+    dialect = "duckdb"
+
+    def __init__(self):
+        self.con = duckdb.connect()
+
+    def load(self, table):
+        name = f"t_{uuid4().hex}"
+        self.con.from_arrow(table).create(name)
+        return self.con.table(name), name
+
+    def frame(self, result):
+        return result.df()
+
+    def query(self, sql):
+        return self.con.sql(sql).df()
+
+
+class Spark:
+    dialect = "spark"
+
+    def __init__(self, session):
+        self.session = session
+
+    def load(self, table):
+        name, frame = f"t_{uuid4().hex}", self.session.createDataFrame(table)
+        frame.createTempView(name)
+        return frame, name
+
+    def frame(self, result):
+        return pd.DataFrame(result.collect(), columns=result.columns)
+
+    def query(self, sql):
+        return self.frame(self.session.sql(sql))
+
+
+class Postgres:
+    dialect = "postgres"
+
+    def __init__(self, con, server):
+        self.con, self.server = con, server
+
+    def load(self, table):
+        from psycopg import sql
+
+        types = {pa.float64(): "float8", pa.int64(): "int8", pa.bool_(): "bool"}
+        columns = [
+            sql.SQL(
+                "{} " + ("text[]" if pa.types.is_list(f.type) else types.get(f.type, "text"))
+            ).format(sql.Identifier(f.name))
+            for f in table.schema
+        ]
+        name = f"t_{uuid4().hex}"
+        self.con.execute(
+            sql.SQL("create table {} ({})").format(sql.SQL(name), sql.SQL(", ").join(columns))
+        )
+        with self.con.cursor().copy(f"copy {name} from stdin") as copy:
+            for row in table.to_pylist():
+                copy.write_row(list(row.values()))
+        return sqlnb.Postgres(self.server, name), name
+
+    def frame(self, result):
+        return result.df()
+
+    def query(self, sql):
+        cursor = self.con.execute(sql)
+        return pd.DataFrame(
+            cursor.fetchall(), columns=[column.name for column in cursor.description]
+        )
+
+
+@pytest.fixture(scope="session")
+def spark():
+    if not find_spec("pyspark") or not shutil.which("java"):
+        pytest.skip("Spark needs Java and the spark extra")
+    from pyspark.sql import SparkSession
+
+    settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "2"}
+    local = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+    with (
+        SparkSession.builder.master("local[2]")
+        .config(map=settings | local)
+        .getOrCreate() as session
+    ):
+        yield Spark(session)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if "SQLNB_POSTGRES" not in os.environ:
+        pytest.skip(
+            "PostgreSQL needs the postgres extra, and a connection string in SQLNB_POSTGRES"
+        )
+    import psycopg
+
+    schema = f"test_{uuid4().hex}"
+    server = psycopg.conninfo.make_conninfo(
+        os.environ["SQLNB_POSTGRES"], options=f"-c search_path={schema}"
+    )
+    with psycopg.connect(server, autocommit=True) as con:
+        con.execute(f"create schema {schema}; set jit = off")
+        yield Postgres(con, server)
+        con.execute(f"drop schema {schema} cascade")
+
+
+@pytest.fixture(
+    params=["duckdb", pytest.param("spark", marks=pytest.mark.xdist_group("spark")), "postgres"]
+)
+def engine(request):
+    return DuckDB() if request.param == "duckdb" else request.getfixturevalue(request.param)

@@ -1,0 +1,59 @@
+import inspect
+import pickle
+from dataclasses import fields
+
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import sqlnb
+from sqlnb import NaiveBayesClassifier
+from sqlnb.options import Options
+from tests.helpers import assert_close, shares, simple
+
+ROWS = simple(classes=3)
+X, Y = ROWS.drop(columns="y"), ROWS["y"]
+
+
+@parametrize_with_checks([NaiveBayesClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_it_has_the_options_of_fit_with_their_defaults():
+    parameters = {
+        name: p.default for name, p in inspect.signature(NaiveBayesClassifier).parameters.items()
+    }
+    assert parameters == {
+        o.name: o.default for o in fields(Options) if o.name not in ("sample_weight", "prefix")
+    }
+
+
+@pytest.mark.parametrize("method", ["naive", "tuned", "tree"])
+def test_a_mixed_frame_scores_as_in_fit_after_pickling_and_storing(method):
+    estimator = pickle.loads(pickle.dumps(NaiveBayesClassifier(method).fit(X, Y)))
+    scored = sqlnb.fit(ROWS, "y", method=method).predict(X).df()
+    assert_close(estimator.predict_proba(X), shares(scored))
+    assert list(estimator.predict(X)) == list(scored["prediction"])
+    assert_close(shares(estimator.to_model().predict(X)), shares(scored))
+
+
+def test_partial_fit_equals_one_fit_even_with_classes_that_come_late():
+    kinds = dict.fromkeys(X, "categorical") | dict.fromkeys(["height", "spend", "wait"], "gaussian")
+    estimator = NaiveBayesClassifier(features=kinds)
+    for label in ("k1", "k2", "k0"):
+        estimator.partial_fit(X[label == Y], Y[label == Y], classes=["k0", "k1", "k2"])
+        assert estimator.predict_proba(X).shape == (200, 3)
+    assert_close(
+        estimator.predict_proba(X), NaiveBayesClassifier(features=kinds).fit(X, Y).predict_proba(X)
+    )
+
+
+def test_it_works_in_a_pipeline_and_a_grid_search():
+    pipeline = make_pipeline(FunctionTransformer(), NaiveBayesClassifier())
+    search = GridSearchCV(
+        pipeline, {"naivebayesclassifier__alpha": [1, 1e6]}, cv=2, scoring="neg_log_loss"
+    )
+    assert search.fit(X, Y).best_params_ == {"naivebayesclassifier__alpha": 1}
