@@ -47,12 +47,12 @@ class Cell:
 
 
 def timed(side: str, cell: Cell) -> tuple[float, float]:
-    """Seconds, at best of up to five runs; and the process's peak memory in MB."""
+    """Seconds, at best of two to five runs, since the first pays for fresh memory; and the process's peak memory in MB."""
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         run = (_ours if side == "sqlnb" else _theirs)(cell, Path(folder))
         times: list[float] = []
-        while len(times) < 5 and sum(times) < 1.5:
+        while len(times) < 5 and sum(times[1:]) < 1.5 and sum(times) < 25:
             start = time.perf_counter()
             child_peak = run()
             times.append(time.perf_counter() - start)
@@ -80,6 +80,7 @@ def _ours(cell: Cell, folder: Path) -> Callable[[], Any]:
     source: Any = cell.shape.path(cell.rows)
     options, verb, database = OPTIONS[cell.method], cell.verb, folder / "models.duckdb"
     con = duckdb.connect(database if cell.interface in ("CLI", "table") else ":memory:")
+    con.execute("set enable_progress_bar = false")
     if cell.method != "naive":
         con.execute("set memory_limit = '1GB'")
     if verb not in ("fit", "cv"):

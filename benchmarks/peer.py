@@ -84,6 +84,9 @@ class Mixed(ClassifierMixin, BaseEstimator):
         ]
         return softmax(sum(scores[1:], scores[0]) - (len(scores) - 1) * self.log_prior_, axis=1)
 
+    def predict(self, rows):
+        return self.predict_proba(rows).argmax(axis=1)
+
     def _take(self, rows):
         return rows if self.parts is None else {kind: X[rows] for kind, X in self.parts().items()}
 
@@ -101,7 +104,7 @@ def _joined(parts):
 def predict(source, model, table=None):
     encoder, estimator = model
     parts = encoder.parts(read(source) if table is None else table)
-    return estimator.predict_proba(parts if isinstance(estimator, Mixed) else _joined(parts))
+    return estimator.predict_proba(parts if hasattr(estimator, "members_") else _joined(parts))
 
 
 def update(source, model):

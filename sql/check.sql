@@ -1,5 +1,10 @@
--- For each column, one of its values that cannot be read, or NULL if all can.
+-- For each column, one of its values that cannot be used, or NULL if all can.
+{% if chain %}
 with {{ chain }}
-select {% for check in checks.values() %}min({{ check }}) as problem_{{ loop.index | integer }}{% if not loop.last %},
-       {%+ endif %}{% endfor +%}
+{% endif %}
+select
+{% for check in checks.values() %}
+    min({{ check.problem }}) as problem_{{ loop.index | integer }}{% if not loop.last %},{% endif +%}
+{% endfor %}
 from {{ last }}
+where {% for check in checks.values() %}{{ check.reading }} is null{% if check.also_negative %} or {{ check.reading }} < 0{% endif %}{% if not loop.last %} or {% endif %}{% endfor +%}

@@ -3,25 +3,27 @@
    `family` is the type that the column arrives in, or none if that is known only when the SQL
    runs. `otherwise` is what a value that cannot be read becomes: NULL, or an error. #}
 
-{% macro number(x, column, family, otherwise) -%}
+{% macro number(x, family) -%}
 {% if family in ("integer", "fraction") %}{{ engine.double(x) }}
 {%- elif family == "boolean" %}{{ engine.double(truth(x)) }}
-{%- elif family %}{{ parsed(engine.text(x), column, otherwise) }}
-{%- else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ parsed(engine.text(x), column, otherwise) }} end
+{%- elif family %}{{ engine.try_double(engine.text(x)) }}
+{%- else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ engine.try_double(engine.text(x)) }} end
 {%- endif %}
 {%- endmacro %}
 
 {% macro truth(x) %}case when {{ x }} then 1 when not {{ x }} then 0 end{% endmacro %}
 
-{% macro parsed(text, column, otherwise) -%}
-coalesce({{ engine.try_double(text) }}, {{ engine.try_double(engine.trim(text)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
-{%- if otherwise %}, case when {{ is_present(text, column) }} then {{ otherwise }} end{% endif %})
+{# NaN compares as larger than any number in every engine. Squares overflow beyond this bound.
+   Text that was not plainly a number gets a second look here, so that plain numbers skip it. #}
+{% macro finite(number, markers, x, column, otherwise) -%}
+case when abs({{ number }}) < 1e100
+{%- if markers %} and not {{ engine.among(number, markers | map("double")) }}{% endif %} then {{ number }}
+{%- if x %} when {{ number }} is null and {{ x }} is not null then {{ second_look(engine.text(x), column, otherwise) }}{% endif %} end
 {%- endmacro %}
 
-{# NaN compares as larger than any number in every engine. Squares overflow beyond this bound. #}
-{% macro finite(number, markers) -%}
-case when abs({{ number }}) < 1e100
-{%- if markers %} and not {{ engine.among(number, markers | map("double")) }}{% endif %} then {{ number }} end
+{% macro second_look(text, column, otherwise) -%}
+case when {{ is_present(text, column) }} then coalesce({{ engine.try_double(engine.trim(text)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
+{%- if otherwise %}, {{ otherwise }}{% endif %}) end
 {%- endmacro %}
 
 {# A boolean is read as 1 or 0. #}
@@ -35,7 +37,7 @@ case when abs({{ number }}) < 1e100
 
 {% macro words_as_truth(word, text, column, otherwise) -%}
 case when {{ engine.among(word, ("true", "t", "yes", "y", "1", "1.0") | map("string")) }} then 1 when {{ engine.among(word, ("false", "f", "no", "n", "0", "0.0") | map("string")) }} then 0
-{%- if otherwise %} when {{ is_present(text, column) }} then {{ otherwise }}{% endif %} end
+{%- if otherwise %} when {{ word }} is not null and {{ is_present(text, column) }} then {{ otherwise }}{% endif %} end
 {%- endmacro %}
 
 {% macro text(x, column, family, plain=false) -%}
@@ -71,7 +73,7 @@ case when abs({{ number }}) < 1e18 and {{ number }} = floor({{ number }}) then {
 
 {# Whether text is anything but a spelling of "missing". #}
 {% macro is_present(text, column) -%}
-{{ text }} is not null and {{ engine.position(engine.split(column.usual_missing | join(" ") | string), engine.trim(text)) }} is null
+{{ engine.position(engine.split(column.usual_missing | join(" ") | string), engine.trim(text)) }} is null
 {%- if column.missing %} and not {{ engine.among(engine.trim(text), column.missing | map("string")) }}{% endif %}
 {%- endmacro %}
 

@@ -18,13 +18,14 @@ coalesce({{ place }}, case when {{ value }} is not null then {{ size | integer }
 {# A place in several tables of one size laid end to end. `table` counts from 1. #}
 {% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
 
-{# The difference between two items of a list, which is written only once. #}
+{# The difference between two items of a list that is too long to write twice. #}
 {% macro difference_at(list, first, second) -%}
 list_reduce(list_select({{ list }}, [coalesce({{ first }}, 0), coalesce({{ second }}, 0)]), lambda one, other: one - other)
 {%- endmacro %}
 
 {% macro times(factor, term) %}{{ factor }} * ({{ term }}){% endmacro %}
-{% macro minus(left, right) %}({{ left }}) - ({{ right }}){% endmacro %}
+{% macro minus(left, right) %}{{ left | operand }} - {{ right | operand }}{% endmacro %}
+{% macro parabola(z, constant, slope, curve) %}{{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}){% endmacro %}
 {% macro or_nothing(term) %}coalesce({{ term }}, 0){% endmacro %}
 {% macro total(terms) %}{{ terms | total(plus()) }}{% endmacro %}
 {% macro plus() +%}

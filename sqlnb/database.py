@@ -10,10 +10,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import duckdb
-import pandas as pd
+import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.errors import DatabaseError, DataError, Error, OptionError
@@ -112,12 +113,23 @@ def _scratch_database(process: int) -> Connection:  # a forked child cannot shar
     return connect(None)
 
 
-def compute(sql: str, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Run a query over a few small frames."""
+def compute(sql: str, tables: Mapping[str, Mapping[str, Any]]) -> dict[str, np.ndarray]:
+    """Run a query over a few small tables, given and returned as columns."""
     with scratch() as con, explained():
-        for name, frame in tables.items():
-            con.register(name, frame)
-        return con.execute(traced(sql)).df()
+        for name, columns in tables.items():
+            con.register(name, {key: np.asarray(values) for key, values in columns.items()})
+        return columns_of(con.execute(traced(sql)))
+
+
+def columns_of(result: Connection | duckdb.DuckDBPyRelation) -> dict[str, np.ndarray]:
+    """A result's columns, with NaN or None for NULL."""
+
+    def unmasked(array: Any) -> np.ndarray:
+        if not isinstance(array, np.ma.MaskedArray):
+            return array
+        return np.where(array.mask, np.array(None if array.dtype == object else np.nan), array.data)
+
+    return {name: unmasked(array) for name, array in result.fetchnumpy().items()}
 
 
 def in_transaction(con: Connection) -> bool:

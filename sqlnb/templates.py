@@ -24,6 +24,7 @@ from sqlnb.errors import OptionError, choices
 __all__ = ["DISTRIBUTIONS", "Sql", "engine", "identifier", "macros", "quoting", "render"]
 
 FOLDER = Path(__file__).parent / "sql"
+_ONE_TERM = re.compile(r"""\w+(\.(\w+|"[^"]+"))?(::\w+)?""")
 DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "distributions").glob("*.sql"))
 
 
@@ -83,8 +84,7 @@ class Quoting:
             raise ValueError(f"{number} has no literal in SQL")
         # Without an exponent the literal is a DECIMAL, which overflows in products.
         text = repr(float(number))
-        text = (text if "e" in text else f"{text}e0") + self.double_suffix
-        return Sql(f"({text})" if text.startswith("-") else text)
+        return Sql((text if "e" in text else f"{text}e0") + self.double_suffix)
 
 
 _STANDARD_TYPES = {
@@ -160,6 +160,11 @@ def _word_characters() -> str:
     return "_" + "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in runs)
 
 
+def _operand(sql: Sql) -> Sql:
+    """In parentheses, unless it is plainly one name or one literal. Each pair slows parsing."""
+    return sql if _ONE_TERM.fullmatch(sql) else Sql(f"({_only_sql(sql)})")
+
+
 def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
     return Sql(separator.join(map(_only_sql, parts)))
 
@@ -194,6 +199,7 @@ def _environment(dialect: str) -> jinja2.Environment:
             items, ensure_ascii=False, allow_nan=False, separators=(",", ":")
         ),
         "type_name": quote.type_name,
+        "operand": _operand,
         "commas": _joined,
         "total": _total,
     }

@@ -53,7 +53,8 @@ named_counts as (
 select part, fold, class, feature, value, cast(sum(n) as bigint) as n, sum(weight) as weight,
        {{ no_number }} as mean, {{ no_number }} as m2
 from named_counts
-where part = 'class' or (class is not null and value is not null and n > 0)
+-- As one CASE on n, this cannot be pushed below the grouping, where it would run for every row.
+where case when n > 0 then part = 'class' or (class is not null and value is not null) end
 group by part, fold, class, feature, value
 {% for group in numbers %}
 union all
@@ -65,11 +66,7 @@ select 'unreadable', 0, {{ no_text }}, feature, value, 0, 0, {{ no_number }}, {{
 from (
     select {{ engine.unzip(words("feature", "value"), [engine.strings(checks | list), shared.each("problem", checks)]) }}
     from (
-        select
-{% for problem in checks.values() %}
-            min({{ problem }}) as problem_{{ loop.index | integer }}{% if not loop.last %},{% endif +%}
-{% endfor %}
-        from {{ last }}
+{% with chain = none %}{% include "check.sql" %}{% endwith +%}
     ) as checked
 ) as problems
 where value is not null

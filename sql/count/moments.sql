@@ -53,5 +53,5 @@ from (
                shared.each("sum", numbers), shared.each("squares", numbers)]) }}
     from sums_{{ group | integer }}
 ) as moment_rows
-where class is not null and n > 0
+where case when n > 0 then class is not null end
 {%- endmacro %}

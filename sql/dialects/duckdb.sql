@@ -1,8 +1,8 @@
 {# Everything that engines spell differently, as DuckDB spells it. The other files in this
    folder override only what differs. Templates reach these macros as `engine.<name>`. #}
 
-{% macro text(x) %}cast({{ x }} as varchar){% endmacro %}
-{% macro double(x) %}cast({{ x }} as double){% endmacro %}
+{% macro text(x) %}{{ x | operand }}::varchar{% endmacro %}
+{% macro double(x) %}{{ x | operand }}::double{% endmacro %}
 {% macro try_double(text) %}try_cast({{ text }} as double){% endmacro %}
 {% macro trim(text) %}trim({{ text }}){% endmacro %}
 {% macro lower(text) %}lower({{ text }}){% endmacro %}

@@ -1,6 +1,8 @@
 {# Spark SQL, where it differs from duckdb.sql. #}
 
 {% macro text(x) %}cast({{ x }} as string){% endmacro %}
+{% macro double(x) %}cast({{ x }} as double){% endmacro %}
+{% macro any_double(x) %}{{ double(x) }}{% endmacro %}
 {% macro trim(text) %}btrim({{ text }}, {{ " \u00a0\u2007\u2009\u202f\u3000" | string }}){% endmacro %}
 {% macro fail(message) %}raise_error({{ message }}){% endmacro %}
 {% macro bytewise(text) %}{{ text }}{% endmacro %}

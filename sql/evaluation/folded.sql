@@ -2,6 +2,13 @@
 
 {% macro all_rows(rows) %}from {{ rows }}{% endmacro %}
 
+{% macro keys(chain, last, label, key, weight) -%}
+with {{ chain }}
+select {{ label }} as label, {{ key }} as key,
+       {{ label }} is not null{% if weight %} and coalesce({{ weight }}, 1) <> 0{% endif %} as usable
+from {{ last }}
+{%- endmacro %}
+
 {% macro with_folds(source, folds, fold, row) -%}
 select * from {{ source }}
 positional join (select fold as {{ fold | identifier }}, file_row_number + 1 as {{ row | identifier }} from {{ folds }})

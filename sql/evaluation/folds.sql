@@ -1,16 +1,17 @@
 -- Each row's fold, in the order of the source. Folds count from 1; fold 0 is only ever trained
 -- on, and -1 marks rows without a label. They depend on values and the seed, never on row order.
-with {{ chain }},
-keyed as (
-    select __nb_row, {{ label }} as label, {{ key }} as key,
-           {{ label }} is not null{% if weight %} and coalesce({{ weight }}, 1) <> 0{% endif %} as usable
-    from {{ last }}
+with keyed as (
+    select file_row_number as __nb_row, * from {{ keys }}
 ),
 placed as (
 {% if scheme == "rows" %}
     -- Dealt out in turn, class by class, so that each fold has its share of each.
-    select __nb_row, usable, row_number() over (order by usable desc, label, hash(key // 2 + {{ seed | integer }})) as place
+    -- The class and the hash share one integer, which sorts twice as fast as two columns.
+    select __nb_row, usable, row_number() over (
+        order by if(usable, least(class, 4094), 4095)::ubigint * {{ (2 ** 52) | integer }}::ubigint + (hash(key // 2 + {{ seed | integer }}) >> 12)
+    ) as place
     from keyed
+    left join (select label, rank() over (order by label) as class from keyed group by label) using (label)
 {% elif scheme == "groups" %}
     -- Whole groups are dealt out, in order of the class that each begins with.
     select __nb_row, usable, place

@@ -135,7 +135,7 @@ terms as (
 {% endfor %}
 ),
 likelihoods as (
-    select row_id, class, coalesce(sum(least(greatest(term, {{ log_zero | double }}), -{{ log_zero | double }})
+    select row_id, class, coalesce(sum(least(greatest(term, {{ log_zero | double }}), {{ (-log_zero) | double }})
                * {{ engine.item(engine.doubles(feature_weights), word("feature")) }}), 0) as log_likelihood
     from terms
     group by all

@@ -73,7 +73,7 @@ select parameters from {{ table }} where feature = {{ feature.name | string }} a
 
 {# The last item is for unseen values. #}
 {% macro scores(table, feature, label, weight, log_zero) -%}
-(select list({{ weight | double }} * least(greatest(log_probability, {{ log_zero | double }}), -{{ log_zero | double }}) order by {% if feature.shape == "coded" %}list_position({{ engine.strings(feature.values) }}, value){% else %}value{% endif %} nulls last)
+(select list({{ weight | double }} * least(greatest(log_probability, {{ log_zero | double }}), {{ (-log_zero) | double }}) order by {% if feature.shape == "coded" %}list_position({{ engine.strings(feature.values) }}, value){% else %}value{% endif %} nulls last)
                 from {{ table }} where feature = {{ feature.name | string }} and class = {{ label | string }})
 {%- endmacro %}
 

@@ -11,18 +11,13 @@ select path from duckdb_databases()
 where database_name = current_database() and path is not null and not exists (from duckdb_tables())
 {%- endmacro %}
 
-{# Each schema named like a model, and whether its `info` table has the marks of one. #}
 {% macro schemas() -%}
-select schema_name, count(table_name) = 1
-from duckdb_schemas()
-left join (
-    select schema_oid as oid, table_name from duckdb_tables()
-    where table_name = 'info' and contains(sql, 'made_by VARCHAR, format_version INTEGER')
-) using (oid)
+select schema_name from duckdb_schemas()
 where database_name = current_database() and starts_with(lower(schema_name), 'nb_')
-group by schema_name
 order by schema_name
 {%- endmacro %}
+
+{% macro maker(schema) %}select made_by::varchar from {{ schema }}.info where format_version is not null{% endmacro %}
 
 {% macro everything(schema, table) %}from {{ schema }}.{{ word(table) }}{% endmacro %}
 {% macro format_version(schema) %}select format_version from {{ schema }}.info{% endmacro %}

@@ -71,6 +71,18 @@ class Splitting:
         return self.column or self.group_by or self.order_by
 
     @property
+    def scheme(self) -> str:
+        return (
+            "groups"
+            if self.group_by
+            else "time"
+            if self.order_by
+            else "column"
+            if self.column
+            else "rows"
+        )
+
+    @property
     def count(self) -> int | None:
         return None if isinstance(self.folds, str) or self.test_size else int(self.folds or 10)
 
@@ -130,7 +142,15 @@ class Folds:
         )
         typed = source.typed()  # so that a CSV file gets the same folds as its Parquet twin
         with source.running():
-            folds = workspace.write(typed.lazy(self._assignment(typed, structure, weight, seed)))
+            keys = workspace.write(typed.lazy(self._keys(typed, structure, weight)))
+            how = {
+                "scheme": splitting.scheme,
+                "folds": splitting.count,
+                "test_size": splitting.test_size,
+            }
+            folds = workspace.write(
+                source.lazy(render("evaluation/folds.sql", keys=keys, seed=seed, **how))
+            )
         self.source = source.derive(
             source.lazy(self._sql.with_folds(source.table, folds, self.fold, self.row))
         )
@@ -159,9 +179,8 @@ class Folds:
         condition = self._sql.between(self.fold, low, high, but)
         return self.source.derive(self.source.relation.filter(str(condition)))
 
-    def _assignment(
-        self, source: RelationSource, structure: Structure, weight: str | None, seed: int
-    ) -> Sql:
+    def _keys(self, source: RelationSource, structure: Structure, weight: str | None) -> Sql:
+        """Each row's label, and what else decides its fold: a column, or a hash of them all."""
         splitting, read = (
             self.splitting,
             Expressions(structure, source.header, "duckdb", strict=False),
@@ -176,7 +195,7 @@ class Folds:
             values = [
                 x if n else read.engine.lower(x) for x, n in zip(values, is_number)
             ]  # TRUE, true
-            scheme, key = "rows", self._sql.row_key(values)
+            key = self._sql.row_key(values)
         else:
             field = source.header.find(splitting.key, "which the folds are made from")
             if missing := source.fetch(self._sql.absent(source.table, field.name)).iloc[0, 0]:
@@ -187,24 +206,12 @@ class Folds:
                 raise DataError(
                     f'"{field.name}" is text, whose order may not be that of time. Use ISO dates, or numbers.'
                 )
-            scheme = "groups" if splitting.group_by else "time" if splitting.order_by else "column"
             key = (
                 read.reading(Column(field.name, "text"))
                 if splitting.group_by
                 else read.kept(field.name)
             )
-        roles = {
-            "label": read.reading(structure.target.column),
-            "weight": weight and read.weight(weight),
-        }
-        return render(
-            "evaluation/folds.sql",
-            **roles,
-            chain=read.steps.render(source.table, number_rows=True),
-            last=read.steps.last,
-            scheme=scheme,
-            key=key,
-            seed=seed,
-            folds=splitting.count,
-            test_size=splitting.test_size,
+        label, row_weight = read.reading(structure.target.column), weight and read.weight(weight)
+        return self._sql.keys(
+            read.steps.render(source.table), read.steps.last, label, key, row_weight
         )

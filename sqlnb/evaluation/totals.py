@@ -13,7 +13,7 @@ from sqlnb.templates import Sql, render
 
 # Up to this many scores, the areas under curves are exact. Beyond, scores are rounded so that
 # about SCORE_STEPS distinct ones are left.
-EXACT_SCORES, SCORE_STEPS = 500_000, 500_000
+EXACT_SCORES, SCORE_STEPS = 500_000, 100_000
 _SCORE_RANGE = 13  # of the scale on which totals.sql rounds
 
 

@@ -134,6 +134,7 @@ class _TermsFromTables(Terms):
         super().__init__(
             Expressions(snapshot.structure, None, "duckdb", strict=True),
             [replace(card, terms=tuple(terms))],
+            relative=False,
         )
         self.tables, self.labels, self.nodes = tables, snapshot.classes, macros("export/nodes.sql")
         self.has_zeros, self.smooths_unseen = (

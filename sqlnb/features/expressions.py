@@ -22,6 +22,12 @@ def unreadable_message(column: Column, value: str) -> str:
     )
 
 
+class Check(NamedTuple):
+    reading: Sql
+    problem: Sql  # the text of a value that cannot be used, or else NULL
+    also_negative: bool = False  # whether a negative reading is a problem, as a NULL one may be
+
+
 class GroupKey(NamedTuple):
     key: Sql
     type: str  # keys of one type can stand in one column
@@ -41,7 +47,7 @@ class Expressions:
         self.structure, self.header, self.dialect, self.strict = structure, header, dialect, strict
         self.quote = quoting(dialect)
         self.engine = engine(dialect)
-        self.checks: dict[str, Sql] = {}  # by column: a value that cannot be used, or NULL
+        self.checks: dict[str, Check] = {}  # by column
         self.steps = Steps(dialect)
         self._read = macros("reading.sql", dialect)
         self._feature = macros("features.sql", dialect)
@@ -75,22 +81,24 @@ class Expressions:
             if not (column.trim or column.missing):
                 return text
             return self.steps.define("values_read", "text", self._read.cleaned(text, column))
-        otherwise = self._refusal(raw, column) if self.strict else None
-        read = self._read.number if column.type == "number" else self._read.boolean
-        reading = self.steps.define("readings", "number", read(raw, column, family, otherwise))
+        is_doubtful = self.needs_parsing(column)
+        kept = self.kept(column.name) if is_doubtful else raw
         if column.type == "number":
-            finite = self._read.finite(reading, _numbers_among(column.missing))
+            number = self.steps.define("readings", "number", self._read.number(raw, family))
+            second_look = (kept if is_doubtful else None, column, self._refusal(kept, column))
+            finite = self._read.finite(number, _numbers_among(column.missing), *second_look)
             reading = self.steps.define("values_read", "number", finite)
-        if self.needs_parsing(column) and not self.strict:
-            self.checks[column.name] = self._read.unreadable(
-                self.kept(column.name), reading, column
-            )
+        else:
+            truth = self._read.boolean(raw, column, family, self._refusal(raw, column))
+            reading = self.steps.define("readings", "truth", truth)
+        if is_doubtful and not self.strict:
+            self.checks[column.name] = Check(reading, self._read.unreadable(kept, reading, column))
         return reading
 
     def weight(self, name: str) -> Sql:
         """A row's weight. One that is missing or negative is reported by `checks`."""
         weight = self.reading(Column(name, "number"))
-        self.checks[name] = self._read.bad_weight(self.kept(name), weight)
+        self.checks[name] = Check(weight, self._read.bad_weight(self.kept(name), weight), True)
         return weight
 
     def class_place(self, classes: Sequence[str]) -> Sql:
@@ -146,7 +154,9 @@ class Expressions:
         missing = (*column.missing, *self.header.missing(column.name), *[""] * cells)
         return replace(column, missing=tuple(dict.fromkeys(missing)), trim=column.trim or cells)
 
-    def _refusal(self, raw: Sql, column: Column) -> Sql:
+    def _refusal(self, raw: Sql, column: Column) -> Sql | None:
+        if not self.strict or not self.needs_parsing(column):
+            return None
         wanted = "a number" if column.type == "number" else "true or false"
         before = f'sqlnb: Column "{column.name}" holds "'
         return self._read.refusal(raw, before, f'" but was trained as {wanted}.')

@@ -211,7 +211,7 @@ def _tokens(feature: specs.Bag, drawn: Preview) -> np.ndarray:
     if isinstance(feature, specs.Tags):
         tokens[:] = pd.Series([split_tags(text) for text in texts])
         return tokens
-    table = pd.DataFrame({"place": np.arange(len(texts)), "text": pd.Series(texts, dtype=object)})
+    table = {"place": np.arange(len(texts)), "text": texts}
     found = compute(render("tokens.sql", feature=feature), {"texts": table})
-    tokens[found["place"]] = found["tokens"].map(list)
+    tokens[found["place"]] = pd.Series(map(list, found["tokens"]), dtype=object)
     return tokens

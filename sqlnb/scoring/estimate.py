@@ -1,6 +1,6 @@
 """From a snapshot's counts to its scorecard. No row is read here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -95,20 +95,20 @@ def _log_probabilities(
     described = dictionary_settings(features, settings)
     if of_the_rest:  # a complement is minus the estimate for the rest, and the reverse
         described["complement"] = [not flag for flag in described["complement"]]
-    tables = {
-        "counts": pd.DataFrame(cells),
-        "classes": pd.DataFrame({"class": np.arange(weights.shape[1])}),
-        "features": pd.DataFrame({"feature": np.arange(len(features)), **described}),
+    tables: dict[str, Mapping[str, Any]] = {
+        "counts": cells,
+        "classes": {"class": np.arange(weights.shape[1])},
+        "features": {"feature": np.arange(len(features)), **described},
     }
     names = {name: Sql(name) for name in tables}
     found = compute(render("estimate/counts.sql", alpha=settings.alpha, **names), tables)
 
     # Each feature's rows, and then its row for unseen values.
     ends = np.cumsum(sizes) + np.arange(1, len(features) + 1)
-    feature, value = found["feature"].to_numpy(), found["value"].to_numpy(float, na_value=np.nan)
+    feature, value = found["feature"], found["value"]
     row = np.where(np.isnan(value), ends[feature] - 1, value + feature).astype(int)
     scores, kept = np.zeros((ends[-1], weights.shape[1])), np.zeros(ends[-1], dtype=bool)
-    logs = found["log_probability"].to_numpy() * (-1 if of_the_rest else 1)
+    logs = found["log_probability"] * (-1 if of_the_rest else 1)
     scores[row, found["class"]] = np.nan_to_num(logs, neginf=LOG_ZERO, posinf=-LOG_ZERO)
     kept[row] = kept[ends - 1] = True
     return [
@@ -139,11 +139,11 @@ def _densities(
     moments = {name: tally.moments[name].to_numpy() for name in ("weight", "mean", "m2")}
     moments["feature"] = feature_names.get_indexer(tally.moments["feature"])
     moments["class"] = pd.Index(classes).get_indexer(tally.moments["class"])
-    kinds = pd.Series([feature.distribution for feature in features], dtype=object)
-    tables = {
-        "moments": pd.DataFrame(moments),
-        "classes": pd.DataFrame({"class": np.arange(len(classes))}),
-        "features": pd.DataFrame({"feature": np.arange(len(features)), "distribution": kinds}),
+    kinds = [feature.distribution for feature in features]
+    tables: dict[str, Mapping[str, Any]] = {
+        "moments": moments,
+        "classes": {"class": np.arange(len(classes))},
+        "features": {"feature": np.arange(len(features)), "distribution": kinds},
     }
     distributions = distributions_of(features)
     names = {name: Sql(name) for name in tables}

@@ -13,7 +13,7 @@ from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions
 from sqlnb.scoring.decide import Outcome
 from sqlnb.scoring.scorecard import Density, Scorecard, Table
-from sqlnb.scoring.terms import Terms
+from sqlnb.scoring.terms import LONGEST_SEARCHED_LIST, Terms
 from sqlnb.sources import Header, Source, in_duckdb
 from sqlnb.templates import Sql, render
 
@@ -113,7 +113,9 @@ class _Contrast:
             return Sql("0e0")
         listed, size = self.engine.doubles(table.scores.T.ravel().tolist()), len(table.scores)
         places = [self.sql.place_in(klass, size, place) for klass in self.pair]
-        return self.sql.or_nothing(self.sql.difference_at(listed, *places))
+        if table.scores.size > LONGEST_SEARCHED_LIST:
+            return self.sql.or_nothing(self.sql.difference_at(listed, *places))
+        return self.sql.or_nothing(self.sql.minus(*(self.engine.item(listed, at) for at in places)))
 
     def _density(self, density: Density) -> Sql:
         def log_density(parameters: np.ndarray, klass: Sql) -> Sql:

@@ -42,6 +42,24 @@ class Density:
     weight: float
     rest: np.ndarray | None = None
 
+    def parabolas(self) -> np.ndarray | None:
+        """Each Gaussian less the first class's, as a + z (b + c z), where z = x - that one's mean.
+
+        It saves a class's work. There is none for classes so far apart that it would cancel.
+        """
+        if self.feature.distribution != "gaussian":
+            return None
+        peak, mean, steepness = self.parameters.T
+        shift = mean - mean[0]
+        if (steepness * shift**2).max() > 1e3:
+            return None
+        parts = (
+            peak - peak[0] - steepness * shift**2,
+            2 * steepness * shift,
+            steepness[0] - steepness,
+        )
+        return self.weight * np.column_stack(parts)
+
 
 @dataclass(frozen=True, eq=False)
 class Scorecard:

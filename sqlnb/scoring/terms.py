@@ -45,7 +45,7 @@ class Terms:
         sums = [[self.intercept(klass)] for klass in self.classes]
         for versions in zip(*(card.terms for card in self.cards)):
             if isinstance(versions[0], Density):
-                addends = self._density(versions)
+                addends = self._parabolas(versions) or self._density(versions)
             else:
                 addends = self._table(_aligned(versions))
             for klass, term in addends:
@@ -91,6 +91,21 @@ class Terms:
         return self.sql.or_unseen(place, value, len(table.values) + 1)
 
     # The shapes of feature
+
+    def _parabolas(self, versions: Sequence[Density]) -> list[tuple[int, Sql]]:
+        found = [density.parabolas() for density in versions] if self._relative else [None]
+        if any(parabolas is None for parabolas in found) or not any(d.weight for d in versions):
+            return []
+        centre = self.number([density.parameters[0, 1] for density in versions])
+        x, by_class = (
+            self.read.measure(versions[0].feature),
+            np.transpose(np.array(found), (1, 2, 0)),
+        )
+        z = self.steps.define("feature_values", "offset", self.sql.minus(x, centre))
+        return [
+            (klass, self.sql.parabola(z, *map(self.number, by_class[klass])))
+            for klass in self.classes[1:]
+        ]
 
     def _density(self, versions: Sequence[Density]) -> list[tuple[int, Sql]]:
         first, weights = versions[0], [density.weight for density in versions]

@@ -14,7 +14,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.database import explained, scratch, traced
+from sqlnb.database import columns_of, explained, scratch, traced
 from sqlnb.errors import DataError, OptionError
 from sqlnb.files import FileTable
 from sqlnb.sources.base import Family, Field, Header, Source
@@ -76,7 +76,7 @@ class RelationSource(Source):
 
     def arrays(self, sql: Sql) -> list[np.ndarray]:
         with self.running():
-            return list(map(_unmasked, self._run(sql).fetchnumpy().values()))
+            return list(columns_of(self._run(sql)).values())
 
     def _run(self, sql: Sql) -> Relation | Connection:
         return self.lazy(sql) if self.con is None else self.con.execute(traced(sql))
@@ -187,9 +187,3 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
         raise DataError(f"DuckDB cannot read the frame: {error}") from None
     source.size = len(frame)
     return source
-
-
-def _unmasked(array: Any) -> np.ndarray:
-    if not isinstance(array, np.ma.MaskedArray):
-        return array
-    return np.where(array.mask, np.array(None if array.dtype == object else np.nan), array.data)

@@ -25,9 +25,10 @@ from sqlnb.scoring.estimate import estimate
 from sqlnb.scoring.explain import explain_sql
 from sqlnb.scoring.predict import Output, predict_sql
 from sqlnb.scoring.scorecard import Scorecard
+from sqlnb.sources.catalog import qualified
 from sqlnb.storage import tables
 from sqlnb.storage.encoding import decode
-from sqlnb.templates import Sql, identifier, macros, render
+from sqlnb.templates import Sql, macros, render
 
 T = TypeVar("T")
 PATIENCE = 30  # seconds to keep retrying while other writers get in first
@@ -55,13 +56,23 @@ class Store:
         self.con, self.name = con, name
         self._sql = macros("storage/statements.sql")
         [(self.database, self._read_only)] = self._rows(self._sql.place())
-        self.schema = Sql(f"{identifier(self.database)}.{identifier(f'nb_{name}')}")
+        self.schema = qualified([self.database, f"nb_{name}"])
 
     # What is there
 
     def names(self) -> list[str]:
         """Every model in the database."""
-        return [schema[3:] for schema, is_model in self._rows(self._sql.schemas()) if is_model]
+        return [
+            schema[3:] for (schema,) in self._rows(self._sql.schemas()) if self._is_model(schema)
+        ]
+
+    def _is_model(self, schema: str) -> bool:
+        query = self._sql.maker(qualified([self.database, schema]))
+        with explained():
+            try:  # binding alone does not abort a transaction
+                return (tables.MAKER,) in self.con.sql(traced(query)).fetchall()
+            except (duckdb.CatalogException, duckdb.BinderException):
+                return False
 
     def catalogue(self) -> pd.DataFrame:
         """Each model's name, method, target and size."""
@@ -77,9 +88,9 @@ class Store:
 
     def exists(self) -> bool:
         """Whether the model does. Refuses a schema of its name that is not a model."""
-        for schema, is_model in self._rows(self._sql.schemas()):
+        for (schema,) in self._rows(self._sql.schemas()):
             if schema[3:].encode().lower() == self.name.encode().lower():  # as DuckDB: ASCII only
-                if not is_model:
+                if not self._is_model(schema):
                     raise ModelError(
                         f'The schema "{schema}" was not made by sqlnb, which will not touch it. '
                         "Choose another name for the model."
