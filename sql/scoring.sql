@@ -2,26 +2,31 @@
 
 {# The terms of a score #}
 
-{% macro vocabulary(keys) -%}
-select {{ engine.unzip(words("value", "place"), [word("known"), engine.count_to(engine.length(word("known")))]) }}
-    from (select {{ keys }} as known) as listed
+{# The lists of scores end with one for unseen values, which no key joins. With folds, they hold
+   each fold's scores in turn. #}
+{% macro vocabulary(keys, lists, folds) -%}
+{% if folds %}
+select unnest(flatten(repeat([known], {{ folds | integer }}))) as value,
+           unnest(range({{ folds | integer }} * len(known))) // len(known) + 1 as fold,
+           {{ engine.unzip(numbered("score", lists | length), lists) }}
+    from (select list_append({{ keys }}, null) as known)
+{%- else %}
+select {{ engine.unzip(words("value") + numbered("score", lists | length), [keys] + lists) }}
+{%- endif %}
 {%- endmacro %}
 
-{% macro joined(table, column) %}{{ table }}.{{ word(column) }}{% endmacro %}
-{% macro equal(left, right) %}{{ left }} = {{ right }}{% endmacro %}
+{% macro has_value(table, value, fold) -%}
+{{ table }}.value = {{ value }}{% if fold %} and {{ table }}.fold = {{ fold }}{% endif %}
+{%- endmacro %}
 
-{# A value that is not in the vocabulary takes the place after its end. #}
-{% macro or_unseen(place, value, size) -%}
-coalesce({{ place }}, case when {{ value }} is not null then {{ size | integer }} end)
+{% macro score_in(table, number) %}{{ table }}.score_{{ number | integer }}{% endmacro %}
+
+{% macro or_unseen(found, value, unseen) -%}
+coalesce({{ found }}, case when {{ value }} is not null then {{ unseen }} end)
 {%- endmacro %}
 
 {# A place in several tables of one size laid end to end. `table` counts from 1. #}
 {% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
-
-{# The difference between two items of a list that is too long to write twice. #}
-{% macro difference_at(list, first, second) -%}
-list_reduce(list_select({{ list }}, [coalesce({{ first }}, 0), coalesce({{ second }}, 0)]), lambda one, other: one - other)
-{%- endmacro %}
 
 {% macro times(factor, term) %}{{ factor }} * ({{ term }}){% endmacro %}
 {% macro minus(left, right) %}{{ left | operand }} - {{ right | operand }}{% endmacro %}
@@ -34,19 +39,17 @@ list_reduce(list_select({{ list }}, [coalesce({{ first }}, 0), coalesce({{ secon
 {% macro distinct_rows(keys, rows) %}(select distinct {{ keys | commas }} from {{ rows }}) as documents{% endmacro %}
 
 {# Each distinct text is scored once, as the sum over its tokens. #}
-{% macro token_scores(tokens, vocabulary, keys, scores) -%}
+{% macro token_scores(tokens, vocabulary, keys) -%}
 select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endfor %}
-{%- for score in scores %}sum({{ score }}) as score_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}{% endfor +%}
+{%- for score in vocabulary.addends.values() %}sum({{ score }}) as score_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}{% endfor +%}
     from ({{ tokens }}) as token_rows
-    left join {{ vocabulary }} on {{ vocabulary }}.value = token_rows.value
+    left join {{ vocabulary.name }} on {{ vocabulary.condition }}
     group by {{ keys | commas }}
 {%- endmacro %}
 
 {% macro same_keys(table, keys) -%}
 {% for key in keys %}{{ table }}.key_{{ loop.index | integer }} = {{ key }}{% if not loop.last %} and {% endif %}{% endfor %}
 {%- endmacro %}
-
-{% macro token_score(table, number) %}{{ table }}.score_{{ number | integer }}{% endmacro %}
 
 {# From scores to probabilities. ln 0 is written as a finite number below `impossible`. #}
 

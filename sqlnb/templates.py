@@ -17,6 +17,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import jinja2
+import numpy as np
 from markupsafe import Markup as Sql
 
 from sqlnb.errors import OptionError, choices
@@ -160,6 +161,19 @@ def _word_characters() -> str:
     return "_" + "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in runs)
 
 
+def _json(items: Any) -> str:
+    if (
+        isinstance(items, np.ndarray)
+        and items.ndim == 1
+        and len(items) > 1000
+        and np.isfinite(items).all()
+    ):
+        distinct, places = np.unique(items, return_inverse=True)  # scores repeat, and repr is slow
+        return f"[{','.join(np.array(list(map(repr, distinct.tolist())), dtype=object)[places].tolist())}]"
+    listed = items.tolist() if isinstance(items, np.ndarray) else items
+    return json.dumps(listed, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
 def _operand(sql: Sql) -> Sql:
     """In parentheses, unless it is plainly one name or one literal. Each pair slows parsing."""
     return sql if _ONE_TERM.fullmatch(sql) else Sql(f"({_only_sql(sql)})")
@@ -195,9 +209,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         "string": quote.string,
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
-        "json": lambda items: json.dumps(
-            items, ensure_ascii=False, allow_nan=False, separators=(",", ":")
-        ),
+        "json": _json,
         "type_name": quote.type_name,
         "operand": _operand,
         "commas": _joined,

@@ -38,7 +38,6 @@
 {% macro doubles(numbers) %}{{ numbers | json | string }}::double[]{% endmacro %}
 {% macro integers(numbers) %}{{ numbers | json | string }}::integer[]{% endmacro %}
 {% macro count_to(last) %}generate_series(1, {{ last }}){% endmacro %}
-{% macro length(list) %}len({{ list }}){% endmacro %}
 {% macro strings(texts) -%}
 {% if texts | length <= 100 %}{{ list(texts | map("string")) }}
 {%- else %}from_json({{ texts | json | string }}, '["varchar"]'){% endif %}

@@ -30,8 +30,6 @@ case when pg_typeof({{ x }}) = 'float4'::regtype then {{ text(x) }}::float4 else
 {% macro text_list(x) %}cast({{ x }} as text[]){% endmacro %}
 {% macro among(x, items) %}{% set listed = items | list %}{% if listed %}{{ x }} in ({{ listed | commas }}){% else %}({{ x }} <> {{ x }}){% endif %}{% endmacro %}
 {% macro position(list, value) %}array_position({{ list }}, {{ value }}){% endmacro %}
-{% macro count_to(last) %}array(select generate_series(1, {{ last }})){% endmacro %}
-{% macro length(list) %}cardinality({{ list }}){% endmacro %}
 
 {% macro numbers(values) %}{{ ("{%s}" % (values | json)[1:-1]) | string }}{% endmacro %}
 {% macro doubles(values) %}{{ numbers(values) }}::float8[]{% endmacro %}

@@ -23,11 +23,9 @@ case when {{ text }} not rlike '[0-9.][dDfF] *$' then try_cast({{ text }} as dou
 {% macro item(list, position) %}try_element_at({{ list }}, {{ position }}){% endmacro %}
 {% macro among(x, items) %}{% set listed = items | list %}{% if listed %}{{ x }} in ({{ listed | commas }}){% else %}({{ x }} <> {{ x }}){% endif %}{% endmacro %}
 {% macro position(list, value) %}nullif(cast(array_position({{ list }}, {{ value }}) as int), 0){% endmacro %}
-{% macro count_to(last) %}slice(sequence(1, greatest({{ last }}, 1)), 1, {{ last }}){% endmacro %}
-{% macro length(list) %}size({{ list }}){% endmacro %}
 
 {% macro numbers(values, type) -%}
-cast({% if values %}split({{ (values | json)[1:-1] | string }}, ','){% else %}array(){% endif %} as array<{{ word(type) }}>)
+cast({% if values | length %}split({{ (values | json)[1:-1] | string }}, ','){% else %}array(){% endif %} as array<{{ word(type) }}>)
 {%- endmacro %}
 {% macro doubles(values) %}{{ numbers(values, "double") }}{% endmacro %}
 {% macro integers(values) %}{{ numbers(values, "int") }}{% endmacro %}

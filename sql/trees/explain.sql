@@ -2,10 +2,11 @@
 --   P(prediction) - P(runner-up).
 -- With the prior's row, they add up to that margin. A forest's paths are summed by column.
 with recursive {{ chain }},
-nodes as (
+nodes as materialized (
     select {{ engine.unzip(words("node", "parent", "feature", "answer"), [
         engine.count_to(parents | length | integer), engine.integers(parents),
-        engine.strings(features), engine.strings(answers)]) }}
+        engine.strings(features), engine.strings(answers)]) }},
+           unnest({{ shares | json | string }}::double[][]) as shares
 ),
 paths as (
     select __nb_row, {{ best }} as best, {{ second }} as second, 0 as step,
@@ -18,18 +19,11 @@ paths as (
     where parent > 0
 ),
 moves as (
-    select __nb_row, best, second, step, feature, answer,
-           list_inner_product(
-               list_transform(list_select({{ engine.doubles(shares) }}, [
-                   (best - 1) * {{ parents | length | integer }} + node,
-                   (second - 1) * {{ parents | length | integer }} + node,
-                   if(parent > 0, (best - 1) * {{ parents | length | integer }} + parent, 0),
-                   if(parent > 0, (second - 1) * {{ parents | length | integer }} + parent, 0)
-               ]), lambda share: coalesce(share, 0)),
-               [1e0, -1e0, -1e0, 1e0]
-           ) as evidence
+    select __nb_row, best, second, step, nodes.feature, nodes.answer,
+           nodes.shares[best] - nodes.shares[second] - coalesce(above.shares[best] - above.shares[second], 0) as evidence
     from paths
     join nodes using (node)
+    left join nodes as above on above.node = nodes.parent
 ),
 reasons as (
 {% if by_step %}
@@ -44,6 +38,18 @@ reasons as (
     join {{ last }} using (__nb_row)
 {% endif %}
 ),
-{% with explained = word("reasons") %}
-{% include "explain_output.sql" %}
-{% endwith %}
+explanations as (
+    select
+        __nb_row as "row",
+        {{ scoring.label(word("best"), classes, label_type) }} as prediction,
+        feature,
+        value,
+        evidence,
+        {{ scoring.label(word("second"), classes, label_type) }} as runner_up{% if by_step %},
+        step{% endif +%}
+    from reasons
+    where {{ top }} is null or feature <> '(prior)'
+)
+select *{% if by_step %} exclude (step){% endif %} from explanations
+qualify {{ top }} is null or row_number() over (partition by "row" order by abs(evidence) desc, feature, value) <= {{ top }}
+order by "row", {% if by_step %}step{% else %}abs(evidence) desc, feature, value{% endif %}

@@ -86,7 +86,7 @@ def count(
         most_rows=limits.CELLS + 1,
     )
     found = source.fetch(sql)
-    part = found["part"].to_numpy()
+    part = found["part"]
     classes, counts, moments, problems = (
         found[part == name] for name in ("class", "count", "moment", "unreadable")
     )

@@ -48,12 +48,15 @@ class Tally:
     def tables(self, features: Iterable[Feature], classes: list[str]) -> dict[str, CountTable]:
         """Each feature's counts, dense. A coded feature has all its values, in their order."""
         rows_of = self.counts.groupby("feature", sort=False).indices
-        all_values, weight = self.counts["value"].to_numpy(object), self.counts["weight"].to_numpy()
-        all_classes = pd.Index(classes).get_indexer(self.counts["class"])
+        codes, names = pd.factorize(self.counts["value"], sort=True)
+        all_values, weight = names.to_numpy(object), self.counts["weight"].to_numpy()
+        labels, distinct = pd.factorize(self.counts["class"])
+        all_classes = pd.Index(classes).get_indexer(distinct)[labels]
         tables = {}
         for feature in features:
             rows = rows_of.get(feature.name, np.array([], dtype=int))
-            places, values = pd.factorize(all_values[rows], sort=True)
+            own, places = np.unique(codes[rows], return_inverse=True)
+            values = all_values[own]
             if isinstance(feature, Coded):
                 code = {value: place for place, value in enumerate(feature.values)}
                 places = np.array([code[value] for value in values], dtype=int)[places]

@@ -5,9 +5,8 @@ The structure is the exported model's. Every count and estimate is made anew on 
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -27,7 +26,7 @@ from sqlnb.scoring.estimate import (
 )
 from sqlnb.scoring.predict import Output, finish
 from sqlnb.scoring.scorecard import LOG_ZERO, Density, Table
-from sqlnb.scoring.terms import Terms
+from sqlnb.scoring.terms import Addends, Terms
 from sqlnb.templates import Sql, identifier, macros, render
 
 NODES = ("tallies", "classes", "log_probabilities", "parameters", "predictions")
@@ -152,26 +151,33 @@ class _TermsFromTables(Terms):
         listed = self.nodes.parameters(self.tables["parameters"], feature, self.labels[klass])
         return stored_parameters(self.read.distribution(feature), listed)[number]
 
-    def keys(self, table: Table, column: Column) -> tuple[Sql, bool]:
+    def is_short(self, table: Table) -> bool:
+        return False
+
+    def keys(self, table: Table, column: Column) -> Sql:
         return self.nodes.keys(
             self.tables["log_probabilities"], table.feature, self.labels[0], column.type
-        ), False
+        )
 
-    def lookups(self, table: Table) -> dict[int, Callable[[Sql], Sql]]:
+    def lists(self, table: Table) -> dict[int, Sql]:
         stored, weight = self.tables["log_probabilities"], self.weights[table.feature.name]
         lists = (
             self.nodes.scores(stored, table.feature, label, weight, LOG_ZERO)
             for label in self.labels
         )
-        return {
-            klass: partial(self.engine.item, listed) for klass, listed in enumerate(lists) if weight
-        }
+        return dict(enumerate(lists)) if weight else {}
 
-    def or_unseen(self, table: Table, place: Sql, value: Sql) -> Sql:
-        return self.sql.or_unseen(place, value, -1) if self.smooths_unseen else place
+    def unseen(self, table: Table) -> Addends:
+        return self._at(table, Sql(-1)) if self.smooths_unseen else {}
 
-    def place_of_member(self, table: Table, member: str) -> Sql:
-        name = self.read.quote.string(member)
-        return self.or_unseen(
-            table, self.engine.position(self.keys(table, Column("", "text"))[0], name), name
+    def member(self, table: Table, name: str) -> Addends:
+        quoted = self.read.quote.string(name)
+        place = self.engine.position(self.keys(table, Column("", "text")), quoted)
+        return self._at(
+            table, self.sql.or_unseen(place, quoted, Sql(-1)) if self.smooths_unseen else place
         )
+
+    def _at(self, table: Table, place: Sql) -> Addends:
+        return {
+            klass: self.engine.item(listed, place) for klass, listed in self.lists(table).items()
+        }

@@ -82,7 +82,7 @@ class Survey:
         before = self.structure
         for name, rows in tally.counts.groupby("feature", sort=False):
             self._revise_categories(str(name), rows)
-        for name in set(self._fields) - set(tally.counts["feature"]):
+        for name in set(self._fields) - set(tally.counts["feature"].unique()):
             self._revise_categories(name, tally.counts[:0])
         for row in pool(tally.moments, ("feature",)).itertuples():
             # Only 0, 1, 2, ... in some order has this variance among distinct whole numbers.
@@ -104,7 +104,7 @@ class Survey:
         if name in self._asked or decision.column.type == "boolean":
             return
         rows, weights = counts["n"].to_numpy(float), counts["weight"].to_numpy()
-        whole = Profile.of(decision.column, counts["value"].to_numpy(object), rows, weights, True)
+        whole = Profile.of(decision.column, counts["value"], rows, weights, True)
         if decision.column.type == "number":
             whole = as_numbers(whole, self.header.missing(name))
         elif self._fields[name].family == "text" and whole.distinct <= 100_000:

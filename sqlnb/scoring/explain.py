@@ -13,7 +13,7 @@ from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions
 from sqlnb.scoring.decide import Outcome
 from sqlnb.scoring.scorecard import Density, Scorecard, Table
-from sqlnb.scoring.terms import LONGEST_SEARCHED_LIST, Terms
+from sqlnb.scoring.terms import Terms, place_of
 from sqlnb.sources import Header, Source, in_duckdb
 from sqlnb.templates import Sql, render
 
@@ -52,12 +52,13 @@ def explain_sql(
         values["log_odds"] = outcome.sql.minus(*pair) if card.link == "one_vs_all" else None
     return render(
         template,
-        **{"by_step": False} | values,
+        **values,
         chain=read.steps.render(source, number_rows=True),
         last=read.steps.last,
+        is_reordered=read.steps.has_joins,
         best=best,
         second=second,
-        top=top,
+        top=top or Sql("null"),
         scoring=terms.sql,
         classes=snapshot.classes,
         label_type=snapshot.structure.target.sql_type,
@@ -72,9 +73,7 @@ class _Contrast:
         self.pair = (best, second)
 
     def values(self, card: Scorecard) -> dict[str, Any]:
-        prior = self.sql.minus(*(self._by_class(card.intercepts, klass) for klass in self.pair))
-        reasons = [Reason("(prior)", self.engine.text(Sql("null")), prior)]
-        bags: list[dict[str, Any]] = []
+        reasons, bags = [], []
         for term in card.terms:
             feature = term.feature
             if isinstance(term, Density):
@@ -82,18 +81,21 @@ class _Contrast:
             elif isinstance(feature, specs.CountColumns):
                 reasons += self._count_columns(feature, term)
             elif not isinstance(feature, specs.Text | specs.Tags):
-                evidence = self._lookup(term, self.terms.places.get(feature.name))
-                reasons.append(Reason(feature.name, self._value(feature), evidence))
-            elif feature.name in self.terms.vocabularies:
-                place, keep = self.terms.places[feature.name], [Sql("__nb_row"), *self.pair]
-                bags.append({
-                    "feature": feature.name,
-                    "tokens": self.read.token_rows(feature, self.read.steps.last, keep),
-                    "vocabulary": self.terms.vocabularies[feature.name],
-                    "place": place,
-                    "evidence": self._lookup(term, place),
-                })  # fmt: skip
-        return {"reasons": reasons, "bags": bags}
+                reasons.append(Reason(feature.name, self._value(feature), self._lookup(term)))
+            elif joined := self.terms.joined.get(feature.name):
+                tokens = self.read.token_rows(
+                    feature, self.read.steps.last, [Sql("__nb_row"), *self.pair]
+                )
+                bags.append(
+                    {
+                        "feature": feature.name,
+                        "tokens": tokens,
+                        "joined": joined,
+                        "evidence": self._lookup(term),
+                    }
+                )
+        prior = self.sql.minus(*(self._by_class(card.intercepts, klass) for klass in self.pair))
+        return {"prior": prior, "reasons": reasons, "bags": bags}
 
     def _value(self, feature: specs.Feature) -> Sql:
         if not isinstance(feature, specs.ColumnFeature):
@@ -108,14 +110,22 @@ class _Contrast:
     def _by_class(self, numbers: np.ndarray, klass: Sql) -> Sql:
         return self.engine.item(self.engine.doubles(numbers.tolist()), klass)
 
-    def _lookup(self, table: Table, place: Sql | None) -> Sql:
-        if place is None:  # it is the same in every class, so it was never looked up
+    def _lookup(self, table: Table) -> Sql:
+        name = table.feature.name
+        if name in self.terms.joined:
+            addends = [
+                self.terms.joined[name].addends.get(k, Sql("0e0")) for k in self.terms.classes
+            ]
+            pair = [self.sql.pick(klass, addends) for klass in self.pair]
+        elif name in self.terms.places:
+            listed, size = self.engine.doubles(table.scores.T.ravel()), len(table.scores)
+            places = (
+                self.sql.place_in(klass, size, self.terms.places[name]) for klass in self.pair
+            )
+            pair = [self.engine.item(listed, place) for place in places]
+        else:  # it is the same in every class, so it was never looked up
             return Sql("0e0")
-        listed, size = self.engine.doubles(table.scores.T.ravel().tolist()), len(table.scores)
-        places = [self.sql.place_in(klass, size, place) for klass in self.pair]
-        if table.scores.size > LONGEST_SEARCHED_LIST:
-            return self.sql.or_nothing(self.sql.difference_at(listed, *places))
-        return self.sql.or_nothing(self.sql.minus(*(self.engine.item(listed, at) for at in places)))
+        return self.sql.or_nothing(self.sql.minus(*pair))
 
     def _density(self, density: Density) -> Sql:
         def log_density(parameters: np.ndarray, klass: Sql) -> Sql:
@@ -134,7 +144,7 @@ class _Contrast:
     def _count_columns(self, feature: specs.CountColumns, table: Table) -> list[Reason]:
         reasons = []
         for member, amount in zip(feature.members, self.read.amounts(feature)):
-            scores = table.scores[int(self.terms.place_of_member(table, member)) - 1]
+            scores = table.scores[place_of(table, member)]
             each = self.sql.minus(*(self._by_class(scores, klass) for klass in self.pair))
             evidence = self.sql.or_nothing(self.sql.times(amount, each))
             reasons.append(Reason(member, self._column_value(member), evidence))

@@ -1,7 +1,7 @@
 """A scorecard as SQL: the steps that end in one summed score for each class."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,15 +12,27 @@ from sqlnb.features.specs import Column
 from sqlnb.scoring.scorecard import IMPOSSIBLE, Density, Scorecard, Table, safe_log
 from sqlnb.templates import Sql, macros
 
-# Searching a list streams and keeps the rows' order, but takes time in proportion to its length.
-LONGEST_SEARCHED_LIST = 500
+# A list streams and keeps the rows' order, but the time to search it, and even to index it, grows
+# with its length. A longer vocabulary is joined.
+LONGEST_LIST = 500
+
+Addends = dict[int, Sql]  # what a feature adds to the score of each class that it affects
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A vocabulary as a table: how to join it, and what a value then adds."""
+
+    name: Sql
+    condition: Sql
+    addends: Addends
 
 
 class Terms:
     """Writes the terms of one scorecard, or of one for each value of the column `fold` (from 1).
 
     With `relative`, scores may all be moved by one amount a row, which changes no probability:
-    subtracting the first class's share of each lookup saves that class's work.
+    subtracting the first class's term from the others saves that class's work.
     """
 
     def __init__(
@@ -35,8 +47,9 @@ class Terms:
         self.cards, self.fold = cards, fold
         self.sql = macros("scoring.sql", read.dialect)
         self.classes = range(len(cards[0].priors))
-        self.places: dict[str, Sql] = {}  # by feature: a row's place in its table
-        self.vocabularies: dict[str, Sql] = {}  # by feature: the table that it joins
+        # By feature, for explanations: a row's place in a short table, or a long one's join.
+        self.places: dict[str, Sql] = {}
+        self.joined: dict[str, Joined] = {}
         tables = [term for card in cards for term in card.terms if isinstance(term, Table)]
         self.has_zeros = any(np.abs(table.scores).max() > -IMPOSSIBLE for table in tables)
         self._relative = relative and cards[0].link == "softmax" and not self.has_zeros
@@ -45,17 +58,18 @@ class Terms:
         sums = [[self.intercept(klass)] for klass in self.classes]
         for versions in zip(*(card.terms for card in self.cards)):
             if isinstance(versions[0], Density):
-                addends = self._parabolas(versions) or self._density(versions)
+                parts = [self._parabolas(versions) or self._density(versions)]
             else:
-                addends = self._table(_aligned(versions))
-            for klass, term in addends:
-                sums[klass].append(self.sql.or_nothing(term))
+                parts = self._table(_aligned(versions))
+            for addends in parts:
+                for klass, term in addends.items():
+                    sums[klass].append(self.sql.or_nothing(term))
         return self.steps.define_all("scores", "score", map(self.sql.total, sums))
 
-    def number(self, by_fold: Sequence[float]) -> Sql:
+    def number(self, by_fold: Sequence[float] | np.ndarray) -> Sql:
         if len(set(by_fold)) == 1:
             return self.read.quote.double(by_fold[0])
-        return self.engine.item(self.engine.doubles(list(map(float, by_fold))), self.fold)
+        return self.engine.item(self.engine.doubles(np.array(by_fold)), self.fold)
 
     # Where the numbers come from. An exported training script reads them from tables instead.
 
@@ -68,128 +82,134 @@ class Terms:
     def parameter(self, versions: Sequence[Density], klass: int, number: int) -> Sql:
         return self.number([density.parameters[klass, number] for density in versions])
 
-    def keys(self, table: Table, column: Column) -> tuple[Sql, bool]:
-        """A table's values as a list, and whether it is short enough to search."""
-        return self.read.keys(column, table.values), len(table.values) <= LONGEST_SEARCHED_LIST
+    def is_short(self, table: Table) -> bool:
+        return len(table.values) <= LONGEST_LIST
 
-    def lookups(self, table: Table) -> dict[int, Callable[[Sql], Sql]]:
-        """For each class that the table affects, its score at a place in the table."""
-        scores = table.scores - table.scores[..., :1] if self._relative else table.scores
+    def keys(self, table: Table, column: Column) -> Sql:
+        """A table's values, as a list."""
+        return self.read.keys(column, table.values)
 
-        def lookup(klass: int) -> Callable[[Sql], Sql]:
-            listed = self.engine.doubles(scores[..., klass].ravel().tolist())
-            if self.fold is None:
-                return lambda place: self.engine.item(listed, place)
-            size = scores.shape[1]
-            return lambda place: self.engine.item(listed, self.sql.place_in(self.fold, size, place))
+    def lists(self, table: Table) -> dict[int, Sql]:
+        """Each class's scores, in the order of the values and then for an unseen one, fold by fold."""
+        scores = self._moved(table)
+        return {
+            k: self.engine.doubles(scores[..., k].ravel())
+            for k in self.classes
+            if scores[..., k].any()
+        }
 
-        return {klass: lookup(klass) for klass in self.classes if scores[..., klass].any()}
+    def unseen(self, table: Table) -> Addends:
+        """What a value that is not in the table adds."""
+        scores = self._moved(table)[:, -1]
+        return {k: self.number(scores[:, k]) for k in self.classes if scores[:, k].any()}
 
-    def or_unseen(self, table: Table, place: Sql, value: Sql) -> Sql:
-        if not table.scores[..., -1, :].any():
-            return place
-        return self.sql.or_unseen(place, value, len(table.values) + 1)
+    def member(self, table: Table, name: str) -> Addends:
+        """What one named value adds."""
+        scores = self._moved(table)[:, place_of(table, name)]
+        return {k: self.number(scores[:, k]) for k in self.classes if scores[:, k].any()}
 
-    # The shapes of feature
+    def _moved(self, table: Table) -> np.ndarray:
+        return table.scores - table.scores[..., :1] if self._relative else table.scores
 
-    def _parabolas(self, versions: Sequence[Density]) -> list[tuple[int, Sql]]:
+    # Numbers
+
+    def _parabolas(self, versions: Sequence[Density]) -> Addends:
         found = [density.parabolas() for density in versions] if self._relative else [None]
         if any(parabolas is None for parabolas in found) or not any(d.weight for d in versions):
-            return []
+            return {}
         centre = self.number([density.parameters[0, 1] for density in versions])
         x, by_class = (
             self.read.measure(versions[0].feature),
             np.transpose(np.array(found), (1, 2, 0)),
         )
         z = self.steps.define("feature_values", "offset", self.sql.minus(x, centre))
-        return [
-            (klass, self.sql.parabola(z, *map(self.number, by_class[klass])))
-            for klass in self.classes[1:]
-        ]
+        return {k: self.sql.parabola(z, *map(self.number, by_class[k])) for k in self.classes[1:]}
 
-    def _density(self, versions: Sequence[Density]) -> list[tuple[int, Sql]]:
+    def _density(self, versions: Sequence[Density]) -> Addends:
         first, weights = versions[0], [density.weight for density in versions]
         if not any(weights):
-            return []
-        x, log_density = (
-            self.read.measure(first.feature),
-            self.read.distribution(first.feature).log_density,
-        )
-        numbers = range(first.parameters.shape[1])
-        terms = []
-        for klass in self.classes:
-            term = log_density(x, *(self.parameter(versions, klass, number) for number in numbers))
-            if first.rest is not None:
-                rests = [replace(density, parameters=density.rest) for density in versions]  # type: ignore[arg-type]
-                rest = log_density(x, *(self.parameter(rests, klass, number) for number in numbers))
-                term = self.sql.minus(term, rest)
-            terms.append(
-                (klass, term if set(weights) == {1} else self.sql.times(self.number(weights), term))
-            )
-        return terms
+            return {}
+        x, distribution = self.read.measure(first.feature), self.read.distribution(first.feature)
+        rests = [replace(d, parameters=d.rest) for d in versions if d.rest is not None]
 
-    def _table(self, table: Table) -> list[tuple[int, Sql]]:
-        feature, lookups = table.feature, self.lookups(table)
-        if not lookups:
-            return []
-        if isinstance(feature, specs.Text | specs.Tags):
-            return self._tokens(feature, table, lookups)
+        def log_density(densities: Sequence[Density], klass: int) -> Sql:
+            numbers = range(first.parameters.shape[1])
+            return distribution.log_density(
+                x, *(self.parameter(densities, klass, n) for n in numbers)
+            )
+
+        def term(klass: int) -> Sql:
+            own = log_density(versions, klass)
+            own = self.sql.minus(own, log_density(rests, klass)) if rests else own
+            return own if set(weights) == {1} else self.sql.times(self.number(weights), own)
+
+        return {klass: term(klass) for klass in self.classes}
+
+    # Counted features
+
+    def _table(self, table: Table) -> list[Addends]:
+        feature = table.feature
         if isinstance(feature, specs.CountColumns):
             return [
-                (klass, self.sql.times(amount, lookup(self.place_of_member(table, member))))
-                for member, amount in zip(feature.members, self.read.amounts(feature))
-                for klass, lookup in lookups.items()
+                {k: self.sql.times(amount, each) for k, each in self.member(table, name).items()}
+                for name, amount in zip(feature.members, self.read.amounts(feature))
             ]
-        if isinstance(feature, specs.Categorical):
-            place = self._place_of_category(feature, table)
-        else:
-            place = self.read.code(feature)
-        self.places[feature.name] = place
-        return [(klass, lookup(place)) for klass, lookup in lookups.items()]
-
-    def place_of_member(self, table: Table, member: str) -> Sql:
-        found = np.flatnonzero(table.values == member)
-        return Sql(int(found[0] if len(found) else len(table.values)) + 1)
-
-    def _place_of_category(self, feature: specs.Categorical, table: Table) -> Sql:
+        if not (lists := self.lists(table)):
+            return []
+        if isinstance(feature, specs.Text | specs.Tags):
+            return [self._tokens(feature, table, lists)]
+        if not isinstance(feature, specs.Categorical):
+            return [self._listed(table, lists, self.read.code(feature))]
         value, column = self.read.category(feature)
-        keys, is_short = self.keys(table, column)
-        if is_short:
-            place = self.engine.position(keys, value)
-        else:
-            vocabulary = self._vocabulary(feature, keys)
-            same = self.sql.equal(self.sql.joined(vocabulary, "value"), value)
-            self.steps["lookups"].joins[vocabulary] = same
-            place = self.sql.joined(vocabulary, "place")
-        return self.steps.define("lookups", "place", self.or_unseen(table, place, value))
+        if self.is_short(table):
+            place = self.engine.position(self.keys(table, column), value)
+            if self.unseen(table):
+                place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
+            return [self._listed(table, lists, self.steps.define("lookups", "place", place))]
+        joined = self._join(table, lists, value, column)
+        self.steps["lookups"].joins[joined.name] = joined.condition
+        found = {
+            k: self.steps.define("lookups", "term", term) for k, term in joined.addends.items()
+        }
+        self.joined[feature.name] = replace(joined, addends=found)
+        return [found]
+
+    def _listed(self, table: Table, lists: dict[int, Sql], place: Sql) -> Addends:
+        self.places[table.feature.name] = place
+        if self.fold is not None:
+            place = self.sql.place_in(self.fold, len(table.values) + 1, place)
+        return {klass: self.engine.item(listed, place) for klass, listed in lists.items()}
+
+    def _join(self, table: Table, lists: dict[int, Sql], value: Sql, column: Column) -> Joined:
+        name, folds = self.steps.name("vocabulary"), len(self.cards) if self.fold else None
+        keys = self.keys(table, column)
+        self.steps["lookups"].tables[name] = self.sql.vocabulary(keys, list(lists.values()), folds)
+        addends = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
+        for klass, unseen in self.unseen(table).items():
+            addends[klass] = self.sql.or_unseen(addends[klass], value, unseen)
+        return Joined(name, self.sql.has_value(name, value, self.fold), addends)
 
     def _tokens(
-        self,
-        feature: specs.Text | specs.Tags,
-        table: Table,
-        lookups: dict[int, Callable[[Sql], Sql]],
-    ) -> list[tuple[int, Sql]]:
-        vocabulary = self._vocabulary(feature, self.keys(table, Column("", "text"))[0])
+        self, feature: specs.Text | specs.Tags, table: Table, lists: dict[int, Sql]
+    ) -> Addends:
+        joined = self.joined[feature.name] = self._join(
+            table, lists, Sql("token_rows.value"), Column("", "text")
+        )
         document = self.read.reading(feature.column)
         keys = [document] if self.fold is None else [document, self.fold]
         documents = self.sql.distinct_rows(keys, self.steps.step_of(document))
-        self.places[feature.name] = place = self.or_unseen(
-            table, self.sql.joined(vocabulary, "place"), self.sql.joined(Sql("token_rows"), "value")
-        )
         name, step = self.steps.name("token_scores"), self.steps["lookups"]
-        tokens = self.read.token_rows(feature, documents, keys)
-        scores = [lookup(place) for lookup in lookups.values()]
-        step.tables[name] = self.sql.token_scores(tokens, vocabulary, keys, scores)
+        step.tables[name] = self.sql.token_scores(
+            self.read.token_rows(feature, documents, keys), joined, keys
+        )
         step.joins[name] = self.sql.same_keys(name, keys)
-        return [
-            (klass, self.steps.define("lookups", "tokens", self.sql.token_score(name, number)))
-            for number, klass in enumerate(lookups, 1)
-        ]
+        sums = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
+        return {klass: self.steps.define("lookups", "term", total) for klass, total in sums.items()}
 
-    def _vocabulary(self, feature: specs.Feature, keys: Sql) -> Sql:
-        self.vocabularies[feature.name] = name = self.steps.name("vocabulary")
-        self.steps["lookups"].tables[name] = self.sql.vocabulary(keys)
-        return name
+
+def place_of(table: Table, value: str) -> int:
+    """A value's row in a table's scores: the last, if the table does not have it."""
+    return int(next(iter(np.flatnonzero(table.values == value)), -1))
 
 
 def _aligned(versions: Sequence[Table]) -> Table:

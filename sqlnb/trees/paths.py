@@ -77,7 +77,7 @@ def path_values(snapshot: Snapshot, terms: Terms) -> dict[str, Any]:
         "parents": parents,
         "features": features,
         "answers": answers,
-        "shares": np.vstack(shares).T.ravel().tolist(),
+        "shares": np.vstack(shares),
         "ends": ends,
         "readings": {c.name: read.name_of(c, read.reading(c)) for c in snapshot.structure.columns},
     }

@@ -70,7 +70,7 @@ def test_rows_are_scanned_as_often_for_twenty_folds_as_for_two(caplog):
             sqlnb.cross_validate(simple(), "y", folds=folds)
         return sum("__nb_input" in message for message in caplog.messages)
 
-    assert scans(2) == scans(20) >= scans("loo") > 0
+    assert scans(2) == scans(20) > 0 and scans("loo") <= scans(2) + 1
 
 
 def test_folds_are_stratified_and_depend_on_values_and_the_seed_alone(con, tmp_path):

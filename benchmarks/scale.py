@@ -1,0 +1,128 @@
+"""What has no peer: latency, growth with size, and work under a memory limit.
+
+python -m benchmarks.scale [PATTERN]
+"""
+
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+import sqlnb
+from benchmarks import shapes
+
+
+def seconds(work, runs: int = 1) -> float:
+    """The median of some runs."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def limited() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"memory_limit": "1GB"}).execute("set enable_progress_bar = false")
+
+
+def fit_and_score(source, **options) -> str:
+    con = limited()
+    fit = seconds(lambda: sqlnb.fit(source, "y", con=con, **options))
+    model = sqlnb.load(con=con)
+    with tempfile.TemporaryDirectory() as folder:
+        wanted = "columns('^(c0|x0|prediction|p_.*)$')"
+        score = seconds(
+            lambda: model.predict(source).select(wanted).to_parquet(f"{folder}/out.parquet")
+        )
+    return f"fit {fit:.1f} s, score to Parquet {score:.1f} s"
+
+
+def copies(times: int, **options) -> str:
+    """The 5M-row mixed table, so many times over."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(times):
+            Path(folder, f"{number}.parquet").symlink_to(Path(shapes.MIXED.path()).resolve())
+        return fit_and_score(f"{folder}/*.parquet", **options)
+
+
+def latency() -> str:
+    rows = pd.read_parquet(shapes.SMALL.path())
+    model, row = sqlnb.fit(rows, "y"), rows.iloc[0].to_dict()
+    fit, one = (
+        seconds(lambda: sqlnb.fit(rows, "y"), 21),
+        seconds(lambda: model.predict_one(row), 101),
+    )
+    tuned = seconds(lambda: sqlnb.fit(rows, "y", method="tuned"), 5)
+    usage = seconds(
+        lambda: subprocess.run([sys.executable, "-m", "sqlnb", "--help"], capture_output=True), 11
+    )
+    return f"fit {1e3 * fit:.0f} ms, tuned {1e3 * tuned:.0f} ms, one row {1e3 * one:.1f} ms, --help {usage:.2f} s"
+
+
+def updates() -> str:
+    batch = shapes.MILLION.path(100_000)
+    model = sqlnb.fit(batch, "y")
+    times = [seconds(lambda: model.update(batch)) for _ in range(200)]
+    return f"the first ten {1e3 * np.median(times[:10]):.0f} ms each, the last ten {1e3 * np.median(times[-10:]):.0f} ms"
+
+
+def csv() -> str:
+    con = limited()
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/rows.csv"
+        con.read_parquet([shapes.MIXED.path()] * 2).to_csv(path)
+        read = seconds(
+            lambda: con.execute("select max(columns(*)) from read_csv($1)", [path]).fetchall(), 3
+        )
+        fit = seconds(lambda: sqlnb.fit(path, "y", con=con, replace=True), 3)
+        return f"{Path(path).stat().st_size / 1e9:.1f} GB: DuckDB reads it in {read:.1f} s, fit {fit:.1f} s"
+
+
+def shape(rows: int, texts: int, numbers: int, **more) -> str:
+    return fit_and_score(shapes.Shape("", rows, texts, numbers, **more).path())
+
+
+CHECKS = {
+    "1,000 x 20 in pandas": (latency,),
+    "10M x 20": (copies, 2),
+    "100M x 20": (copies, 20),
+    "5M x 20, depth-8 tree": (copies, 1, {"method": "tree", "max_depth": 8}),
+    "1,000 x 300": (shape, 1000, 150, 150),
+    "1,000 x 3,000": (shape, 1000, 1500, 1500),
+    "3M rows, 100,000 values": (shape, 3_000_000, 2, 2, {"many_values": 100_000}),
+    "3M rows, 950,000 values": (shape, 3_000_000, 2, 2, {"many_values": 950_000}),
+    "50,000 x 4, 200 classes": (shape, 50_000, 2, 2, {"classes": 200}),
+    "50,000 x 4, 2,000 classes": (shape, 50_000, 2, 2, {"classes": 2000}),
+    "200 updates of 100,000 rows": (updates,),
+    "CSV": (csv,),
+}
+
+
+def run(check, *arguments) -> str:
+    warnings.simplefilter("ignore")
+    options = arguments[-1] if arguments and isinstance(arguments[-1], dict) else {}
+    said = check(*arguments[: len(arguments) - bool(options)], **options)
+    return f"{said} | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:,.0f}"
+
+
+def main(pattern: str = "") -> None:
+    print("| check | result | peak MB |\n|---|---|--:|")
+    for name, check in CHECKS.items():
+        if re.search(pattern, name):
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                print(f"| {name} | {process.submit(run, *check).result()} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
