@@ -5,6 +5,8 @@ import duckdb
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.engines import engine, postgres, spark  # noqa: F401 (fixtures)
+
 settings.register_profile(
     "quick",
     max_examples=25,

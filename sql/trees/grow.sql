@@ -67,14 +67,17 @@ group by all
 {# Move each row to its child, by the bin of its node's feature. A row at a leaf is done. #}
 {% macro descend(features, is_forest) -%}
 create table descended as
-select routes.child as node, placed.* exclude (node)
-from placed
-join questions using (node)
+select routes.child as node, asked.* exclude (node, bin)
+from (
+    select placed.*, {% if is_forest %}bins{% else %}{{ bins(features) }}{% endif %}[questions.feature + 1]::integer as bin
+    from placed
+    join questions using (node)
 {% if is_forest %}
-join (select row_id, {{ bins(features) }} as bins from coded) using (row_id)
+    join (select row_id, {{ bins(features) }} as bins from coded) using (row_id)
 {% endif %}
-join routes on routes.node = placed.node
-    and routes.bin = {% if is_forest %}bins{% else %}{{ bins(features) }}{% endif %}[questions.feature + 1]
+    offset 0  -- or the routes are joined first, by node alone
+) as asked
+join routes using (node, bin)
 {%- endmacro %}
 
 {% macro replace_placed(is_view) -%}

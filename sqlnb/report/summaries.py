@@ -99,9 +99,13 @@ def _coarse(column: specs.Column, readings: np.ndarray) -> tuple[np.ndarray, np.
     present = pd.Series(readings, dtype=readings.dtype).dropna()
     common = present.value_counts().index[:MOST_VALUES]
     if column.type == "number" and present.nunique() > MOST_VALUES:
-        cuts = np.unique([float(f"{cut:.3g}") for cut in present.quantile(np.arange(1, 8) / 8)])
-        names = list(specs.Binned("", "", tuple(cuts)).values)
-        codes = np.searchsorted(cuts, readings, side="right")
+        spike = float(common[0]) if (present == common[0]).mean() > 0.3 else None
+        rest = present[present != spike]
+        cuts = np.unique([float(f"{cut:.3g}") for cut in rest.quantile(np.arange(1, 7) / 7)])
+        names = list(specs.Binned("", "", tuple(cuts), spike).values)
+        codes = np.where(
+            readings == spike, len(cuts) + 1, np.searchsorted(cuts, readings, side="right")
+        )
     else:
         common = common if column.type == "text" else common.sort_values()
         names = [*(column.name_of(value) for value in common), specs.OTHER]

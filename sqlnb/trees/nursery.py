@@ -83,6 +83,7 @@ def nursery(
             "preserve_insertion_order": False,
         }
         with explained(), duckdb.connect(config=config) as con:
+            con.execute("set enable_progress_bar = false")
             yield Nursery(con, rows, len(ladders))
     finally:
         workspace.remove()
