@@ -1,22 +1,20 @@
 """The functions that make, find and remove models."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from sqlnb.changes import require_additive, with_settings
 from sqlnb.counting.batch import Batch, batch_name, count_batch, make_batch
 from sqlnb.counting.published import read_counts
 from sqlnb.counting.snapshot import Snapshot
-from sqlnb.database import Database, opened
+from sqlnb.database import Database
 from sqlnb.errors import OptionError, notify
 from sqlnb.features.survey import Survey
 from sqlnb.learning import declared_text, learn, require_two_classes
 from sqlnb.model import Model
 from sqlnb.options import Options
-from sqlnb.scoring.scorecard import check_prior_labels
 from sqlnb.sources import Reading, open_source
-from sqlnb.storage.store import Store
+from sqlnb.storage.store import Store, open_store
 
 
 def fit(
@@ -45,33 +43,30 @@ def fit(
     0.878
     """
     reading, given = Reading.split(options)
-    if like is None:
-        chosen = Options.of(given)
-        if not isinstance(target, str):
-            raise OptionError("Name the label column with target=.")
-    with _opened(con, name) as store:
+    first = batch_name(batch, "fit")
+    with open_store(con, name) as store:
         store.require_room(replace)
         if like is None:
-            assert target is not None
-            rows = open_source(source, store.con, reading, declared_text(chosen))
-            learned = learn(rows, Survey(rows, target, chosen))
-            tally = learned.counted.tally()
-            require_two_classes(target, tally.labels)
-            snapshot = Snapshot.of(learned.structure, chosen.settings, tally)
-            check_prior_labels(snapshot, chosen.priors)
-            if not snapshot.structure.columns:
-                notify("No column is of any use, so the model predicts the priors for every row.")
-            first = make_batch(
-                batch_name(batch, "fit"), tally, learned.preview, learned.counted.unlabelled
-            )
+            snapshot, rows = _fit_anew(source, target, store, reading, first, Options.of(given))
         else:
             pattern = like if isinstance(like, Model) else load(like, con=store.con)
-            snapshot, first = _fit_like(
-                pattern.snapshot, source, target, store, reading, batch, given
+            snapshot, rows = _fit_like(
+                pattern.snapshot, source, target, store, reading, first, given
             )
-        return Model(
-            store, store.create(snapshot, [first], replace), owns_connection=store.con is not con
-        )
+        return Model(store, store.create(snapshot, [rows], replace))
+
+
+def _fit_anew(
+    source: Any, target: str | None, store: Store, reading: Reading, batch: str, options: Options
+) -> tuple[Snapshot, Batch]:
+    if not isinstance(target, str):
+        raise OptionError("Name the label column with target=.")
+    rows = open_source(source, store.con, reading, declared_text(options))
+    learned = learn(rows, Survey(rows, target, options))
+    snapshot = learned.snapshot(options)
+    if not snapshot.structure.columns:
+        notify("No column is of any use, so the model predicts the priors for every row.")
+    return snapshot, make_batch(batch, snapshot.tally, learned.preview, learned.counted.unlabelled)
 
 
 def _fit_like(
@@ -80,7 +75,7 @@ def _fit_like(
     target: str | None,
     store: Store,
     reading: Reading,
-    batch: str | None,
+    batch: str,
     given: Mapping[str, Any],
 ) -> tuple[Snapshot, Batch]:
     """A shard may hold a single class, since it is meant to be merged."""
@@ -94,7 +89,7 @@ def _fit_like(
         )
     rows = open_source(source, store.con, reading, structure.text_columns)
     weight = settings.get("sample_weight", pattern.settings.sample_weight)
-    first = count_batch(batch_name(batch, "fit"), rows, structure, weight)
+    first = count_batch(batch, rows, structure, weight)
     return with_settings(pattern.with_tally(first.tally), settings), first
 
 
@@ -116,35 +111,29 @@ def from_counts(
     are those of `Settings` and `Reading`.
     """
     reading, given = Reading.split(options)
-    with _opened(con, name) as store:
+    with open_store(con, name) as store:
         store.require_room(replace)
         table = open_source(counts, store.con, reading, ("feature", "value"))
         structure, tally = read_counts(table, target, class_counts)
         require_two_classes(target, tally.labels)
         snapshot = with_settings(Snapshot.of(structure, Options().settings, tally), given)
         version = store.create(snapshot, [Batch(batch_name(batch, "counts"), tally)], replace)
-        return Model(store, version, owns_connection=store.con is not con)
+        return Model(store, version)
 
 
 def load(name: str = "model", con: Database = None, *, read_only: bool = False) -> Model:
     """A stored model. `read_only` applies when `con` is a path, and lets other readers in."""
-    with _opened(con, name, create=False, read_only=read_only) as store:
-        return Model(store, store.read(), owns_connection=store.con is not con)
+    with open_store(con, name, create=False, read_only=read_only) as store:
+        return Model(store, store.read())
 
 
 def list_models(con: Database) -> list[str]:
     """The names of the models in a database."""
-    with _opened(con, "model", create=False, read_only=True, keep=False) as store:
+    with open_store(con, "model", create=False, read_only=True, keep=False) as store:
         return store.names()
 
 
 def drop(name: str, con: Database) -> None:
     """Remove a model, and nothing else."""
-    with _opened(con, name, create=False, keep=False) as store:
+    with open_store(con, name, create=False, keep=False) as store:
         store.drop()
-
-
-@contextmanager
-def _opened(con: Database, name: str, *, keep: bool = True, **how: bool) -> Iterator[Store]:
-    with opened(con, keep=keep, **how) as connection:
-        yield Store(connection, name)

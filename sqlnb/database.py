@@ -55,11 +55,16 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
     if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
         # DuckDB opens these as a database in memory, and what is stored there is lost.
         raise DatabaseError(f'"{path}" is a data file. Give it as the source, not as the database.')
+    read_only = read_only or (path.exists() and not os.access(path, os.W_OK))
     deadline = time.monotonic() + LOCK_WAIT
     while True:
         try:
             return duckdb.connect(path, read_only=read_only)
         except duckdb.Error as error:
+            if read_only and "different configuration" in str(error):
+                return duckdb.connect(
+                    path
+                )  # this process has it open for writing, which serves as well
             if "could not set lock" not in str(error).lower() or time.monotonic() > deadline:
                 raise explain(error) or DatabaseError(f'Cannot open "{path}": {error}') from None
         time.sleep(0.1)

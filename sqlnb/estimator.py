@@ -21,7 +21,7 @@ from sqlnb.changes import require_additive
 from sqlnb.counting.batch import Batch, batch_name, count_batch
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.counting.tally import add
-from sqlnb.database import Database, connect, scratch
+from sqlnb.database import Database, scratch
 from sqlnb.features.survey import Survey
 from sqlnb.learning import learn
 from sqlnb.model import Model
@@ -29,7 +29,7 @@ from sqlnb.options import TREES, Options
 from sqlnb.scoring.estimate import estimate
 from sqlnb.scoring.predict import Output, predict
 from sqlnb.sources import Reading, Source, open_source
-from sqlnb.storage.store import Store
+from sqlnb.storage.store import open_store
 from sqlnb.templates import identifier
 
 _WEIGHT, _PREFIX = "sample weight of sqlnb", "output of sqlnb: "
@@ -138,15 +138,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
     ) -> Model:
         """Store the fitted model, to explain it, export it or score with it in SQL."""
         check_is_fitted(self, "snapshot_")
-        store, whole = (
-            Store(connect(con), name),
-            Batch(batch_name(None, "fit"), self.snapshot_.tally),
-        )
-        return Model(
-            store,
-            store.create(self.snapshot_, [whole], replace),
-            owns_connection=store.con is not con,
-        )
+        whole = Batch(batch_name(None, "fit"), self.snapshot_.tally)
+        with open_store(con, name) as store:
+            return Model(store, store.create(self.snapshot_, [whole], replace))
 
     def _start(self, X: Any, y: Any, sample_weight: Any) -> np.ndarray:
         frame, target = self._frame(X, reset=True), str(getattr(y, "name", None) or "class")

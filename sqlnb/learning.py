@@ -6,11 +6,13 @@ from typing import Any
 
 from sqlnb.counting.batch import report_count
 from sqlnb.counting.count import Counted, Unreadable, count
+from sqlnb.counting.snapshot import Snapshot
 from sqlnb.errors import DataError
 from sqlnb.features.sample import Preview, preview
 from sqlnb.features.structure import Structure
 from sqlnb.features.survey import Survey
 from sqlnb.options import TREES, Options
+from sqlnb.scoring.scorecard import check_prior_labels
 from sqlnb.sources import Source
 
 
@@ -19,6 +21,13 @@ class Learned:
     structure: Structure
     counted: Counted
     preview: Preview
+
+    def snapshot(self, options: Options) -> Snapshot:
+        tally = self.counted.tally()
+        require_two_classes(self.structure.target.name, tally.labels)
+        snapshot = Snapshot.of(self.structure, options.settings, tally)
+        check_prior_labels(snapshot, options.priors)
+        return snapshot
 
 
 def declared_text(options: Options) -> list[str]:

@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlnb import changes
 from sqlnb.counting.batch import Batch, batch_name, count_batch
 from sqlnb.counting.snapshot import Snapshot
-from sqlnb.database import Database, connect, explained
+from sqlnb.database import Database, explained
 from sqlnb.display import Displayed, Document
 from sqlnb.errors import OptionError
 from sqlnb.features.target import refuse_near_duplicates
@@ -23,7 +23,7 @@ from sqlnb.scoring.one_row import RowScorer
 from sqlnb.scoring.predict import Output, predict
 from sqlnb.sources import Reading, Source, open_source
 from sqlnb.storage import tables
-from sqlnb.storage.store import Store, Version
+from sqlnb.storage.store import Store, Version, open_store
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -44,8 +44,8 @@ class Model(Displayed):
     Every verb that takes a source also takes the keywords of `Reading`, such as `where`.
     """
 
-    def __init__(self, store: Store, version: Version, *, owns_connection: bool = False) -> None:
-        self.store, self._version, self._owns_connection = store, version, owns_connection
+    def __init__(self, store: Store, version: Version) -> None:
+        self.store, self._version = store, version
         self._row_scorer: RowScorer | None = None
 
     # What it is
@@ -124,25 +124,15 @@ class Model(Displayed):
 
     # Using it
 
-    def predict(
-        self,
-        source: Any,
-        *,
-        priors: Any = None,
-        top_k: int | None = None,
-        log_scores: bool = False,
-        prefix: str | None = None,
-        **options: Any,
-    ) -> Any:
+    def predict(self, source: Any, *, priors: Any = None, **options: Any) -> Any:
         """Every row, with `prediction`, its `probability`, and `p_<label>` for each class.
 
         The result is lazy: a DuckDB relation, or the like on the source's own engine. `priors`
         replaces the model's for this call, and the keywords of `Decision` (threshold, positive,
-        costs) change how the prediction is made. `top_k` adds the k most probable classes, and
-        `log_scores` adds each class's raw log score.
+        costs) change how the prediction is made. `top_k` adds the k most probable classes,
+        `log_scores` adds each class's raw log score, and `prefix` goes before the new names.
         """
-        decision, options = Decision.split(options)
-        version, output = self.version, Output(decision, top_k, log_scores, prefix)
+        version, (output, options) = self.version, Output.split(options)
         return predict(
             version.snapshot, version.card_with(priors), self._open(source, options), output
         )
@@ -274,9 +264,9 @@ class Model(Displayed):
         self, con: Database = None, name: str | None = None, *, replace: bool = False
     ) -> Model:
         """The whole model, batches included, stored in another database or under another name."""
-        store = Store(connect(con), name or self.name)
-        version = store.create(*self.store.read_whole(), replace)
-        return Model(store, version, owns_connection=store.con is not con)
+        snapshot, batches = self.store.read_whole()
+        with open_store(con, name or self.name) as store:
+            return Model(store, store.create(snapshot, batches, replace))
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
         """Write the model as one file: a DuckDB database that holds nothing else."""
@@ -288,7 +278,7 @@ class Model(Displayed):
 
     def close(self) -> None:
         """Close the connection, if sqlnb opened it."""
-        if self._owns_connection:
+        if self.store.owns_connection:
             self.con.close()
 
     def __enter__(self) -> Model:

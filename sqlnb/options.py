@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from sqlnb.errors import OptionError, choices
 
@@ -25,8 +25,30 @@ def _option(
     return field(default=default, metadata=about)
 
 
+class Keywords:
+    """A dataclass of options that verbs take among their keywords."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def split(cls, options: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
+        """These options, and the keywords that are left."""
+        rest = dict(options)
+        return cls(
+            **{own.name: rest.pop(own.name) for own in fields(cls) if own.name in rest}
+        ), rest
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """These options, where no other keyword may be left."""
+        known = [own.name for own in fields(cls)]
+        for name in options.keys() - known:
+            raise OptionError(f'There is no option "{name}". {choices(name, known)}')
+        return cls(**options)
+
+
 @dataclass(frozen=True)
-class Settings:
+class Settings(Keywords):
     """How counts become scores. These are stored with the model."""
 
     method: str = _option("naive", "The kind of model.", among=METHODS)
@@ -105,14 +127,6 @@ class Options(Settings):
         quantiles = isinstance(self.bins, Integral) and 2 <= int(self.bins) <= 1000
         if not quantiles and self.bins not in (None, "tree", "mdl"):
             raise OptionError(f'bins must be "tree", "mdl" or from 2 to 1000, not {self.bins!r}.')
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Options":
-        known = [option.name for option in fields(cls)]
-        for name in given:
-            if name not in known:
-                raise OptionError(f'There is no option "{name}". {choices(name, known)}')
-        return cls(**given)
 
     @property
     def settings(self) -> Settings:

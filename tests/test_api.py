@@ -40,9 +40,9 @@ def test_every_kind_of_source_gives_the_same_model(con, tmp_path):
 
 def test_models_are_listed_loaded_replaced_and_dropped(tmp_path):
     path = tmp_path / "models.duckdb"
-    for name in ("b", "a"):
-        sqlnb.fit(PENGUINS, "species", con=path, name=name).close()
-    assert sqlnb.list_models(path) == ["a", "b"]
+    sqlnb.fit(PENGUINS, "species", con=path, name="b").close()
+    with sqlnb.fit(PENGUINS, "species", con=path, name="a"):
+        assert sqlnb.list_models(path) == ["a", "b"]
     with pytest.raises(sqlnb.ModelError, match="replace=True"):
         sqlnb.fit(PENGUINS, "sex", con=path, name="A")
     sqlnb.fit(PENGUINS, "sex", con=path, name="a", replace=True).close()

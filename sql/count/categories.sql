@@ -30,14 +30,13 @@ select 'count', {{ shared.place() }},
     from categories
 {%- endmacro %}
 
-{# For few rows or many features: keys of one type stacked into one column, and one hash table.
-   They are stacked a few at a time, since a long list falls out of the processor's cache. #}
+{# For few rows or many features: keys of one type stacked into one column, and one hash table. #}
 {% macro stacked(categories, number) -%}
 categories_{{ number | integer }} as (
     select {{ shared.keys() }}, feature, category, {{ shared.totals() }}
     from (
-{% for some in categories | batch(24) %}
-{% set first = loop.index0 * 24 + 1 %}
+{% for some in categories | batch(stacked_at_once) %}
+{% set first = loop.index0 * stacked_at_once + 1 %}
         select {{ shared.keys_and_weight() }},
            {{ engine.unzip(words("feature", "category"), [
                engine.integers(range(first, first + some | length) | list), engine.list(some | map(attribute="key"))]) }}

@@ -10,7 +10,7 @@ from sqlnb.features.expressions import Expressions, GroupKey
 from sqlnb.templates import Sql, render
 
 MOST_GROUPING_SETS = 40  # each takes some 8 MB a thread, and a millisecond to plan
-NUMBERS_PER_SUM = 200
+NUMBERS_PER_SUM = 400
 
 
 def count_sql(
@@ -60,6 +60,8 @@ def count_sql(
         fold=row_fold,
         side_by_side=side_by_side,
         stacked=list(stacked.values()),
+        # A long list falls out of the processor's cache, but each further one is a scan to plan.
+        stacked_at_once=max(24, len(categories) // (2 if is_small else 12) + 1),
         bags=bags,
         amounts=_batches(amounts),
         numbers=_batches(numbers),

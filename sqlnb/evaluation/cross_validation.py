@@ -156,7 +156,7 @@ class Trial:
                 read = outcome.terms.read
                 outputs = {repeat: Sql(number)} if len(results) > 1 else {}
                 outputs |= {name: read.kept(name) for name in (row, folds.fold)}
-                outputs |= output_columns(result.snapshot, outcome, Output(decision))
+                outputs |= output_columns(result.snapshot, outcome, Output(**vars(decision)))
                 refuse_clashes(source.header, list(outputs))
                 chain = read.steps.render(scored.rows.table)
                 sql = render(

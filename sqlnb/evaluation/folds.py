@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -14,12 +12,13 @@ from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.specs import Column
 from sqlnb.features.structure import Structure
+from sqlnb.options import Keywords
 from sqlnb.sources import Header, RelationSource
 from sqlnb.templates import Sql, macros, render
 
 
 @dataclass(frozen=True)
-class Splitting:
+class Splitting(Keywords):
     """How to split rows into training and test sets. By default, stratified 10-fold."""
 
     folds: int | str | None = None
@@ -55,11 +54,6 @@ class Splitting:
         }
         for pair in filter(conflicts.get, conflicts):
             raise OptionError(f"{pair} do not go together. Leave one out.")
-
-    @classmethod
-    def split(cls, options: Mapping[str, Any]) -> tuple[Splitting, dict[str, Any]]:
-        rest = dict(options)
-        return cls(**{f.name: rest.pop(f.name) for f in fields(cls) if f.name in rest}), rest
 
     @property
     def column(self) -> str | None:

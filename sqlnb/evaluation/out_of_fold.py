@@ -12,10 +12,10 @@ from sqlnb.evaluation.folds import Folds
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.sample import Preview
 from sqlnb.features.survey import Survey
-from sqlnb.learning import Learned, learn, learn_fixed, require_two_classes, uses_labels
+from sqlnb.learning import learn, learn_fixed, uses_labels
 from sqlnb.scoring.decide import Outcome
 from sqlnb.scoring.estimate import estimate
-from sqlnb.scoring.scorecard import Scorecard, check_prior_labels
+from sqlnb.scoring.scorecard import Scorecard
 from sqlnb.scoring.terms import Terms
 from sqlnb.sources import RelationSource
 from sqlnb.templates import Sql
@@ -37,16 +37,9 @@ class OutOfFold:
 
 
 def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFold:
-    def whole(learned: Learned) -> Snapshot:
-        tally = learned.counted.tally()
-        require_two_classes(learned.structure.target.name, tally.labels)
-        snapshot = Snapshot.of(learned.structure, survey.options.settings, tally)
-        check_prior_labels(snapshot, survey.options.priors)
-        return snapshot
-
     if uses_labels(survey.options):
         learned = learn_fixed(source, survey)
-        snapshot = whole(learned)
+        snapshot = learned.snapshot(survey.options)
         return OutOfFold(
             snapshot,
             learned.preview,
@@ -54,11 +47,11 @@ def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFo
         )
     if folds.splitting.leaves_one_row_out:
         learned = learn(source, survey)
-        if leave_one_out.has_closed_form(snapshot := whole(learned)):
+        if leave_one_out.has_closed_form(snapshot := learned.snapshot(survey.options)):
             return OutOfFold(snapshot, learned.preview, [_left_out(folds, snapshot)])
         _refuse_too_many(folds, snapshot)
     learned = learn(folds.source, survey, folds.fold)
-    _refuse_too_many(folds, snapshot := whole(learned))
+    _refuse_too_many(folds, snapshot := learned.snapshot(survey.options))
     # Adding up the other folds is exact, where subtracting one from the whole is not.
     tallies = (
         learned.counted.tally(partial(folds.trains, test)) for test in range(1, folds.last + 1)

@@ -17,8 +17,6 @@ from sqlnb.options import Options, names_in
 from sqlnb.sources import Field, Header
 from sqlnb.templates import DISTRIBUTIONS
 
-MOST_WHOLE_CATEGORIES = 20
-LEAST_ROWS_PER_CATEGORY = 5
 LEAST_PROSE_VALUES, LEAST_PROSE_WORDS = 40, 5
 LEAST_ROWS_TO_JUDGE_UNIQUE = 20
 
@@ -109,13 +107,12 @@ def _number(profile: Profile, options: Options) -> Decision:
     category = specs.Categorical(name, name)
     if _ID.search(name):
         return Decision(column, category, f"a number named like an id, {_how_many(profile)}")
-    is_few = profile.distinct <= MOST_WHOLE_CATEGORIES and profile.whole
     if options.method != "naive" or (options.bins is not None and profile.distinct > 2):
         cuts = (
             profile.quantile_cuts(int(options.bins)) if isinstance(options.bins, Integral) else ()
         )
         return Decision(column, specs.Binned(name, name, cuts), "a number, cut into ranges")
-    if is_few and profile.size >= LEAST_ROWS_PER_CATEGORY * profile.distinct:
+    if profile.is_few:
         return Decision(column, category, f"whole numbers, {_how_many(profile)}")
     if not profile.complete and profile.distinct < 2:  # the full count will tell what it is
         return Decision(column, category, "one value in the sample")
@@ -181,8 +178,12 @@ def grant(
         too_long = field.family == "integer" and np.abs(typed.values).max(initial=0) >= 2**53
         if too_long:
             column = Column(name, "text", marks)
-        elif "missing" in asked and field.family == "text":
-            column = as_text(raw, marks, header.cells).column
+        elif field.family == "text":
+            text = as_text(raw, marks, header.cells)
+            # Codes such as 1.1 and 1.10 would be one value as numbers.
+            spellings = set(text.values) - set(Column.usual_missing)
+            if "missing" in asked or (column.type == "number" and len(spellings) > typed.distinct):
+                column = text.column
         feature = specs.Categorical(name, name)
     elif kind == "bernoulli":
         if column.type == "text":

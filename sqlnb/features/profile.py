@@ -15,6 +15,8 @@ from sqlnb.features.specs import Column
 from sqlnb.files.cells import MISSING_SPELLINGS
 from sqlnb.sources import Field, Header
 
+MOST_WHOLE_CATEGORIES, LEAST_ROWS_PER_CATEGORY = 20, 5
+
 # Among a file's categories. "None" and "-" are left alone there, as they are often real answers.
 MISSING_CATEGORIES = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "?", ".")
 
@@ -65,6 +67,12 @@ class Profile:
     @cached_property
     def whole(self) -> bool:
         return bool((self.values == np.floor(self.values)).all())
+
+    @property
+    def is_few(self) -> bool:
+        """Whether these are a few whole numbers, each seen often enough to be a category."""
+        is_often = self.size >= LEAST_ROWS_PER_CATEGORY * self.distinct
+        return self.distinct <= MOST_WHOLE_CATEGORIES and self.whole and is_often
 
     def quantile_cuts(self, bins: int, without: float | None = None) -> tuple[float, ...]:
         """Cuts between neighbouring values that make bins of about equal weight."""
@@ -136,10 +144,11 @@ def _text_profile(raw: Profile, marks: tuple[str, ...], cells: bool) -> Profile:
     if others and is_number.any() and not has_codes:
         share = raw.rows[is_number].sum() / raw.rows[present].sum()
         numbers = as_numbers(raw.mapped(values), marks)
-        is_measurement = numbers.distinct > 20 or not numbers.whole
         censored = all(_NEARLY_A_NUMBER.fullmatch(value) for value in others)
-        if censored or (is_measurement and (share >= 0.9 or (share >= 0.5 and len(others) <= 3))):
-            return replace(text, stray=others[0]) if is_measurement or share >= 0.9 else text
+        is_mostly = censored or share >= 0.9 or (share >= 0.5 and len(others) <= 3)
+        # A few whole numbers, as in 1, 2, 3+, are categories with or without the rest.
+        if is_mostly and not numbers.is_few and (numbers.distinct >= 5 or not numbers.whole):
+            return replace(text, stray=others[0])
     return text
 
 

@@ -43,6 +43,9 @@ class Survey:
         self._raw = self._raw_profiles(read, weighted=weight is not None)
         self.target = choose_target(label, self._raw[label.name], self.header)
         self._decisions = {name: self._decide(name, self._raw[name]) for name in self._fields}
+        limits.check_classes(
+            label.name, self._raw[label.name].distinct, len(self.structure.features)
+        )
         self._refuse_huge_columns()
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,13 +12,14 @@ import pandas as pd
 
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.errors import OptionError
+from sqlnb.options import Keywords
 from sqlnb.scoring.scorecard import IMPOSSIBLE, LOG_ZERO
 from sqlnb.scoring.terms import Terms
 from sqlnb.templates import Sql
 
 
 @dataclass(frozen=True)
-class Decision:
+class Decision(Keywords):
     """How probabilities become a prediction. By default, the most probable class."""
 
     positive: Any = None
@@ -35,11 +36,6 @@ class Decision:
             raise OptionError(f"threshold must be from 0 to 1, not {self.threshold!r}.")
         if self.costs is not None:
             raise OptionError("A threshold and costs each make the decision. Give only one.")
-
-    @classmethod
-    def split(cls, options: Mapping[str, Any]) -> tuple[Decision, dict[str, Any]]:
-        rest = dict(options)
-        return cls(**{f.name: rest.pop(f.name) for f in fields(cls) if f.name in rest}), rest
 
     def positive_class(self, snapshot: Snapshot) -> int | None:
         if self.positive is not None:

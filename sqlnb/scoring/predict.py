@@ -1,12 +1,11 @@
 """The prediction query, for a source at hand or for one that is named only when it runs."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
 from sqlnb.counting.count import check_readable
 from sqlnb.counting.snapshot import Snapshot
-from sqlnb.errors import DataError, OptionError, choices
+from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions
 from sqlnb.scoring.decide import Decision, Outcome
 from sqlnb.scoring.scorecard import Scorecard
@@ -17,21 +16,12 @@ from sqlnb.templates import Sql, render
 
 
 @dataclass(frozen=True)
-class Output:
-    """Which columns a prediction adds."""
+class Output(Decision):
+    """How the prediction is made, and which columns it adds."""
 
-    decision: Decision = field(default_factory=Decision)
     top_k: int | None = None
     log_scores: bool = False
     prefix: str | None = None  # None: the model's own
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Output":
-        decision, rest = Decision.split(options)
-        known = ["priors", *(option.name for option in (*fields(Decision), *fields(cls)[1:]))]
-        for name in rest.keys() - known:
-            raise OptionError(f'There is no option "{name}". {choices(name, known)}')
-        return cls(decision, **rest)
 
 
 def predict(snapshot: Snapshot, card: Scorecard, source: Source, output: Output) -> Any:
@@ -77,7 +67,7 @@ def output_columns(snapshot: Snapshot, outcome: Outcome, output: Output) -> dict
     def label(choice: Sql) -> Sql:
         return outcome.sql.label(choice, snapshot.classes, snapshot.structure.target.sql_type)
 
-    choice, names = outcome.choice(snapshot, output.decision), snapshot.outputs.values()
+    choice, names = outcome.choice(snapshot, output), snapshot.outputs.values()
     columns = {"prediction": label(choice), "probability": outcome.probability(choice)}
     columns |= zip(names, outcome.probabilities)
     if output.top_k is not None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,8 +10,9 @@ from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.database import explained
-from sqlnb.errors import OptionError, choices
+from sqlnb.errors import OptionError
 from sqlnb.files import FileOptions, is_path, read_files
+from sqlnb.options import Keywords
 from sqlnb.sources.base import Field, Header, NaValues, Source
 from sqlnb.sources.catalog import find_table, no_such_table
 from sqlnb.sources.postgres import Postgres, PostgresSource
@@ -21,28 +22,13 @@ __all__ = ["Field", "Header", "Reading", "RelationSource", "Source", "in_duckdb"
 
 
 @dataclass(frozen=True)
-class Reading(FileOptions):
+class Reading(FileOptions, Keywords):
     """The options that every verb takes for its source."""
 
     where: str | None = None
     """An SQL condition that chooses rows."""
     na_values: NaValues = None
     """More spellings of a missing value: a list, or a list for each column."""
-
-    @classmethod
-    def split(cls, options: Mapping[str, Any]) -> tuple["Reading", dict[str, Any]]:
-        """The reading options among a verb's keywords, and the others."""
-        ours = {option.name for option in fields(cls)}
-        mine = {name: value for name, value in options.items() if name in ours}
-        return cls(**mine), {name: value for name, value in options.items() if name not in ours}
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Reading":
-        reading, others = cls.split(options)
-        for name in others:
-            known = [option.name for option in fields(cls)]
-            raise OptionError(f'There is no option "{name}". {choices(name, known)}')
-        return reading
 
 
 def open_source(

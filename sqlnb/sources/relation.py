@@ -14,7 +14,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.database import columns_of, explained, scratch, traced
+from sqlnb.database import columns_of, explain, explained, scratch, traced
 from sqlnb.errors import DataError, OptionError
 from sqlnb.files import FileTable
 from sqlnb.sources.base import Family, Field, Header, Source
@@ -184,6 +184,6 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
     try:
         source = RelationSource(scan(frame), header, con, repeatable=True, draw=draw)
     except duckdb.Error as error:
-        raise DataError(f"DuckDB cannot read the frame: {error}") from None
+        raise explain(error) or DataError(f"DuckDB cannot read the frame: {error}") from None
     source.size = len(frame)
     return source

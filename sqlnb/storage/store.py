@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,15 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlnb.counting.batch import Batch
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.counting.tally import CLASSES, COUNTS, MOMENTS, Tally, pool
-from sqlnb.database import Conflict, explained, in_transaction, traced, transaction
+from sqlnb.database import (
+    Conflict,
+    Database,
+    explained,
+    in_transaction,
+    opened,
+    traced,
+    transaction,
+)
 from sqlnb.errors import DatabaseError, ModelError, OptionError, choices
 from sqlnb.scoring.estimate import estimate
 from sqlnb.scoring.explain import explain_sql
@@ -50,10 +59,10 @@ class Version:
 
 
 class Store:
-    def __init__(self, con: Connection, name: str) -> None:
+    def __init__(self, con: Connection, name: str, *, owns_connection: bool = False) -> None:
         if not isinstance(name, str) or not name:
             raise OptionError(f"A model's name must be some text, not {name!r}.")
-        self.con, self.name = con, name
+        self.con, self.name, self.owns_connection = con, name, owns_connection
         self._sql = macros("storage/statements.sql")
         [(self.database, self._read_only)] = self._rows(self._sql.place())
         self.schema = qualified([self.database, f"nb_{name}"])
@@ -295,3 +304,10 @@ class Store:
         return ModelError(
             f'Model "{self.name}" is damaged: {detail}. Fit it again with replace=True.'
         )
+
+
+@contextmanager
+def open_store(con: Database, name: str, *, keep: bool = True, **how: bool) -> Iterator[Store]:
+    """A connection that is opened here is closed on failure, or if it is not to be kept."""
+    with opened(con, keep=keep, **how) as connection:
+        yield Store(connection, name, owns_connection=connection is not con)

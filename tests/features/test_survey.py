@@ -24,6 +24,7 @@ def fitted(values, name="x", **options):
         (STEP % 20, "categorical"),
         (STEP % 20 * 1.0, "categorical"),
         (STEP % 21, "gaussian"),
+        (np.where(STEP % 20, (STEP % 3).astype(str), "3+"), "categorical"),
         (STEP % 4 / 2, "gaussian"),
         (np.where(STEP % 2, RANDOM.exponential(size=ROWS), 0), "binned"),
         (
@@ -149,3 +150,14 @@ def test_a_collation_does_not_merge_categories(con):
     model = sqlnb.fit("t", "y", con=con)
     for scored in (model.predict("t"), con.sql("from nb_model.predict('t')")):
         assert list(scored.df()["prediction"]) == ["k", "K"]
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart_when_called_categorical():
+    model = fitted(["1.1", "1.10"] * (ROWS // 2), kinds={"x": "categorical"})
+    assert set(model.counts["value"]) == {"1.1", "1.10"}
+
+
+def test_a_stray_is_noticed_in_a_small_table_too():
+    rows = pd.DataFrame({"age": ["31", "45", "52", "unknown", "67", "29"], "y": list("ABABAB")})
+    with pytest.raises(sqlnb.DataError, match='"unknown"'):
+        sqlnb.fit(rows, "y")
