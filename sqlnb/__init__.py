@@ -4,6 +4,7 @@ Names are imported when first used, so that `sqlnb --help` does not wait for Duc
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from sqlnb.errors import (
@@ -56,6 +57,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "reference":
         return import_module("sqlnb.reference")
+    if name == "NaiveBayesClassifier" and find_spec("sklearn") is None:
+        raise ImportError('NaiveBayesClassifier needs the extra: pip install ".[scikit-learn]"')
     if name not in _HOMES:
         raise AttributeError(f"module 'sqlnb' has no attribute {name!r}")
     return getattr(import_module(f"sqlnb.{_HOMES[name]}"), name)

@@ -60,7 +60,7 @@ def _fit_anew(
     source: Any, target: str | None, store: Store, reading: Reading, batch: str, options: Options
 ) -> tuple[Snapshot, Batch]:
     if not isinstance(target, str):
-        raise OptionError("Name the label column with target=.")
+        raise OptionError('Give the name of the label column as text, as in target="class".')
     rows = open_source(source, store.con, reading, declared_text(options))
     learned = learn(rows, Survey(rows, target, options))
     snapshot = learned.snapshot(options)
@@ -123,6 +123,8 @@ def from_counts(
 
 def load(name: str = "model", con: Database = None, *, read_only: bool = False) -> Model:
     """A stored model. `read_only` applies when `con` is a path, and lets other readers in."""
+    if con is None:
+        raise OptionError('Say where the model is, as in load("churn", con="models.duckdb").')
     with open_store(con, name, create=False, read_only=read_only) as store:
         return Model(store, store.read())
 

@@ -14,7 +14,7 @@ from sqlnb.counting.batch import Batch, batch_name, count_batch
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.database import Database, explained
 from sqlnb.display import Displayed, Document
-from sqlnb.errors import OptionError
+from sqlnb.errors import OptionError, notify
 from sqlnb.features.target import refuse_near_duplicates
 from sqlnb.files import replacing
 from sqlnb.scoring.decide import Decision
@@ -153,11 +153,11 @@ class Model(Displayed):
         """Each feature's evidence for the prediction against the runner-up, as a lazy relation.
 
         Without `top`, a row's evidence includes the prior's and adds up to the log odds. With it,
-        only that many of the strongest features are kept.
+        only that many of the strongest features are kept. It takes the keywords of `Decision`.
         """
-        version = self.version
+        version, (decision, options) = self.version, Decision.split(options)
         return explain(
-            version.snapshot, version.card_with(priors), self._open(source, options), top
+            version.snapshot, version.card_with(priors), self._open(source, options), top, decision
         )
 
     def evaluate(
@@ -228,7 +228,11 @@ class Model(Displayed):
         reading, settings = Reading.split(options)
         structure = self.snapshot.structure
         rows = self._count(name, source, reading, settings.pop("sample_weight", ...))
-        return self._change(lambda: changes.add_batches(self.store, structure, [rows], settings))
+        known = self.snapshot.classes
+        self._change(lambda: changes.add_batches(self.store, structure, [rows], settings))
+        if new := [f'"{label}"' for label in self.snapshot.classes if label not in known]:
+            notify(f"The model has new classes: {', '.join(new[:5])}{', ...' * (len(new) > 5)}.")
+        return self
 
     def forget(self, source: Any = None, batch: str | None = None, **options: Any) -> Model:
         """Unlearn a named batch, or given rows, or given rows of a named batch."""
@@ -238,6 +242,8 @@ class Model(Displayed):
                 raise OptionError("Say what to forget: rows, or batch= with a batch's name.")
             Reading.of(options)
             return self._change(lambda: changes.forget_batch(self.store, str(batch)))
+        if isinstance(source, str) and source in set(self.batches["batch"]) and batch is None:
+            raise OptionError(f'"{source}" is a batch. To forget it, pass batch="{source}".')
         weight, structure = options.pop("sample_weight", ...), self.snapshot.structure
         rows = self._count("forgotten", source, Reading.of(options), weight)
         return self._change(lambda: changes.forget_rows(self.store, structure, rows, batch))

@@ -48,5 +48,16 @@ def test_a_report_survives_one_row_and_no_features(tmp_path):
 def test_a_report_never_overwrites_its_input(tmp_path):
     copy = tmp_path / "copy.csv"
     shutil.copy(PENGUINS, copy)
-    with pytest.raises(sqlnb.Error, match="input"):
-        sqlnb.fit(copy, "species").report(copy, copy)
+    (tmp_path / "link.html").symlink_to(copy)
+    for output, cause in ((copy, "must end in .html"), (tmp_path / "link.html", "input")):
+        with pytest.raises(sqlnb.Error, match=cause):
+            sqlnb.fit(copy, "species").report(output, copy)
+
+
+def test_a_report_states_its_threshold(tmp_path):
+    page = (
+        sqlnb.fit(simple(), "y")
+        .report(tmp_path / "r.html", simple(1), threshold=0.2)
+        .read_text(encoding="utf-8")
+    )
+    assert "from a probability of 0.2 up" in page

@@ -68,6 +68,8 @@ list_transform(range(1, len({{ words }}) - {{ length | integer }} + 2), lambda w
 hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551616e0
 {%- endmacro %}
 
+{# Qualified, so that neither a macro's parameter nor the caller's query can stand in for it. #}
+{% macro input_column(name) %}__nb_input.{{ name | identifier }}{% endmacro %}
 {# How the input's own columns travel through the steps of a query and come out at its end. #}
 {% macro carry_input(alias) %}{{ alias }}.*{% endmacro %}
 {% macro input_columns(helpers) %}* exclude ({{ helpers | commas }}){% endmacro %}

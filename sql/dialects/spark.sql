@@ -48,6 +48,8 @@ transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <=
 {%- endmacro %}
 
 {% macro uniform(seed) %}rand({{ seed | integer }}){% endmacro %}
+{# A name that has to be written as identifier(...) cannot be qualified. #}
+{% macro input_column(name) %}{{ name | identifier }}{% endmacro %}
 {% macro input_columns(helpers) %}* except ({{ helpers | commas }}){% endmacro %}
 {% macro refuse_clashes(names) %}{% endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}

@@ -115,7 +115,7 @@ def predict(
     _deliver(session, "predict", source, output, into, replace, view)
 
 
-@command("explain", "Priors", "Source")
+@command("explain", "Decision", "Priors", "Source")
 def explain(
     session: "Session",
     source: Source,

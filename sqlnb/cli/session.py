@@ -24,7 +24,8 @@ import pandas as pd
 
 from sqlnb.cli.flags import in_flags
 from sqlnb.database import Workspace, explained, opened, scratch, traced, tracer
-from sqlnb.display import Document, Grid, printable
+from sqlnb.display import Document, printable
+from sqlnb.display.rows import fitted
 from sqlnb.errors import Notice, OptionError
 from sqlnb.files import write_file
 from sqlnb.model import Model
@@ -131,21 +132,12 @@ class Session(ExitStack):
                 self._pipe(rows)
 
     def _preview(self, rows: duckdb.DuckDBPyRelation, most: int) -> None:
-        first, columns = rows.limit(most + 1).fetchall(), list(rows.columns)
-        room = max(shutil.get_terminal_size().columns // 15, 5)
-        kept = list(range(len(columns)))
-        if len(columns) > room:  # the first column, and then the outputs
-            start = next((n for n, name in enumerate(columns) if name.endswith("prediction")), 1)
-            start = max(min(start, len(columns) - room + 1), 1)
-            kept = [0, *kept[start : start + room - 1]]
-        cells = [
-            [str(row[n]) if type(row[n]) is int else row[n] for n in kept] for row in first[:most]
-        ]
-        self.show(Document("", [Grid([columns[n] for n in kept], cells, most=None)]), None)
-        if len(first) > most or len(kept) < len(columns):
-            self.done(
-                f"Showing {len(cells)} rows and {len(kept)} of {len(columns)} columns. For all, use -o FILE or a pipe."
-            )
+        first = rows.limit(most + 1).fetchall()
+        grid = fitted(list(rows.columns), first[:most], shutil.get_terminal_size().columns)
+        self.show(Document("", [grid]), None)
+        if len(first) > most or len(grid.columns) < len(rows.columns):
+            shown = f"{len(grid.rows)} rows and {len(grid.columns)} of {len(rows.columns)} columns"
+            self.done(f"Showing {shown}. For all, use -o FILE or a pipe.")
 
     def _pipe(self, rows: duckdb.DuckDBPyRelation) -> None:
         # By way of a file, so that a failure prints no half of a table.

@@ -15,7 +15,7 @@ from sqlnb.features.sample import Preview, sample_for
 from sqlnb.features.specs import Numeric
 from sqlnb.features.structure import Structure
 from sqlnb.features.survey import no_rows
-from sqlnb.features.target import refuse_fractions, refuse_near_duplicates
+from sqlnb.features.target import case_twins, refuse_fractions, refuse_near_duplicates
 from sqlnb.sources import Source
 
 
@@ -67,6 +67,12 @@ def report_count(source: Source, structure: Structure, counted: Counted, preview
     if counted.unlabelled:
         rows = f"{counted.unlabelled:,} row{' has' if counted.unlabelled == 1 else 's have'}"
         notify(f'{rows} no "{target.name}", and so cannot be counted.')
+    for column in structure.columns:
+        values = pd.unique(preview.readings[column.name]) if column.type == "text" else ()
+        if len(values) <= 50 and (twins := case_twins(filter(None, values))):
+            notify(
+                f'"{column.name}" has both "{twins[0]}" and "{twins[1]}", which count as different values.'
+            )
     for feature in structure.features:
         if isinstance(feature, Numeric):
             present = pd.notna(preview.readings[feature.column])

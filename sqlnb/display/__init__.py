@@ -40,7 +40,8 @@ class Grid:
         )
 
     def shown(self) -> Iterator[list[str]]:
-        yield from (list(map(cell, row)) for row in self.rows[: self.most])
+        for row in self.rows[: self.most]:
+            yield [text if len(text) <= 400 else text[:399] + "…" for text in map(cell, row)]
         if hidden := len(self.rows) - len(self.rows[: self.most]):
             yield [f"... {hidden:,} more", *[""] * (len(self.columns) - 1)]
 

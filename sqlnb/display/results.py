@@ -46,7 +46,10 @@ def describe_evaluation(result: Evaluation) -> Document:
         if result.positive is None
         else f'The positive class is "{result.positive}".'
     )
-    parts: list[str | Grid] = [focus, metric_grid(result)]
+    parts: list[str | Grid] = [
+        f"{focus} {result.decision.describe() or ''}".strip(),
+        metric_grid(result),
+    ]
     if len(labels) <= MOST_CLASSES_IN_A_MATRIX:
         cells = result.confusion.round().astype("int64").to_numpy().tolist()
         parts.append(
@@ -70,7 +73,12 @@ def describe_evaluation(result: Evaluation) -> Document:
 
 def evaluation_facts(result: Evaluation) -> dict[str, Any]:
     """What `--json` prints of an evaluation."""
-    facts = {"rows": result.rows, "positive": result.positive, **result.metrics}
+    facts = {
+        "rows": result.rows,
+        "positive": result.positive,
+        "threshold": result.decision.threshold,
+        **result.metrics,
+    }
     for name in (
         "intervals",
         "baseline",

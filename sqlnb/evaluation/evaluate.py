@@ -34,6 +34,7 @@ class Evaluation(Displayed):
 
     rows: int
     positive: Any
+    decision: Decision
     accuracy: float
     balanced_accuracy: float
     kappa: float
@@ -132,6 +133,7 @@ def summarise(
     return scalars | {
         "rows": int(totals.outcomes["n"].sum()) // repeats,
         "positive": None if positive is None else labels[positive],
+        "decision": decision,
         "intervals": metrics.intervals(per_class),
         "baseline": baseline,
         "confusion": confusion.astype("int64") if is_whole else confusion,

@@ -68,8 +68,8 @@ def wilson(share: Any, rows: Any) -> tuple[Any, Any]:
     """The 95% score interval of a proportion."""
     pull = ratio(Z**2, rows)
     centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return np.clip(ratio(centre - half, 1 + pull), 0, 1), np.clip(
-        ratio(centre + half, 1 + pull), 0, 1
+    return np.clip(ratio(centre - half, 1 + pull), 0, share), np.clip(
+        ratio(centre + half, 1 + pull), share, 1
     )
 
 

@@ -56,10 +56,10 @@ class Expressions:
     # Columns
 
     def raw(self, name: str) -> Sql:
-        """A source column as it is. It is qualified, so that nothing else can stand in for it."""
+        """A source column as it is."""
         if self.header is not None:
             name = self.header.find(name, "which the model reads").name
-        return Sql(f"__nb_input.{self.quote.identifier(name)}")
+        return self.engine.input_column(name)
 
     def kept(self, name: str) -> Sql:
         return self.steps.define("readings", "column", self.raw(name))

@@ -13,7 +13,7 @@ from sqlnb.errors import OptionError, choices
 from sqlnb.features import specs
 from sqlnb.features.profile import Profile, as_numbers, as_text, refuse_stray
 from sqlnb.features.specs import Column, Feature, spell
-from sqlnb.options import Options, names_in
+from sqlnb.options import TREES, Options, names_in
 from sqlnb.sources import Field, Header
 from sqlnb.templates import DISTRIBUTIONS
 
@@ -56,12 +56,16 @@ def infer(field: Field, profile: Profile, options: Options, wanted: bool) -> Dec
         return Decision(replace(column, type="list"), _tags(name, {}, options), "a list of tags")
     if not wanted and (reason := _unusable(field, profile)):
         return Decision(column, None, reason)
+    if field.is_category and column.type != "boolean":
+        return Decision(column, specs.Categorical(name, name), f"declared, {_how_many(profile)}")
     refuse_stray(profile)
     if column.type == "number":
         return _number(profile, options)
     if column.type == "boolean":
         return Decision(column, specs.Categorical(name, name), "true or false")
-    if _is_prose(profile) and options.method in ("naive", "tuned"):
+    if _is_prose(profile) and options.method in TREES and not wanted:
+        return Decision(column, None, "prose, which a tree cannot split")
+    if _is_prose(profile) and options.method not in TREES:
         return Decision(
             column, _text(name, {}, options), f"prose, {_words(profile):.0f} words a value"
         )

@@ -1,7 +1,7 @@
 """How the label column is read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -42,13 +42,20 @@ def refuse_near_duplicates(
     target: Target, labels: list[str], header: Header, known: Sequence[str] = ()
 ) -> None:
     """In a file typed by hand, `Yes` beside `yes` is far more often a slip than two classes."""
-    seen = {label.casefold(): label for label in known}
-    for label in sorted(set(labels) - set(known)) if header.cells else ():
-        if (twin := seen.setdefault(label.casefold(), label)) != label:
-            raise DataError(
-                f'The target "{target.name}" holds both "{twin}" and "{label}". Spell them alike '
-                "if they are one class. If they are two, load the file into a table first."
-            )
+    if header.cells and (twins := case_twins(set(labels) - set(known), known)):
+        raise DataError(
+            f'The target "{target.name}" holds both "{twins[0]}" and "{twins[1]}". Spell them '
+            "alike if they are one class. If they are two, load the file into a table first."
+        )
+
+
+def case_twins(values: Iterable[str], known: Sequence[str] = ()) -> tuple[str, str] | None:
+    """A value, and a known or earlier one that differs from it only in letter case."""
+    seen = {value.casefold(): value for value in known}
+    for value in sorted(values):
+        if (twin := seen.setdefault(value.casefold(), value)) != value:
+            return twin, value
+    return None
 
 
 def refuse_fractions(target: Target, labels: list[str]) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 from sqlnb.display import cell
 from sqlnb.display.models import METHOD_NAMES
 from sqlnb.display.results import metric_grid
+from sqlnb.errors import OptionError
 from sqlnb.evaluation.evaluate import Evaluation
 from sqlnb.features.sample import sample_for
 from sqlnb.files import replacing
@@ -26,6 +27,10 @@ MOST_CLASSES_DRAWN = 60
 def write_report(
     path: str | os.PathLike[str], model: Model, source: Source, result: Evaluation
 ) -> Path:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(
+            f'A report is HTML, so "{path}" must end in .html. A browser can print it to PDF.'
+        )
     snapshot, importance = model.snapshot, model.importance()
     sample = sample_for(source, snapshot.structure, None)
     columns = _columns_by_importance(model, importance)
@@ -54,7 +59,7 @@ def write_report(
             importance=importance,
             distributions=distributions(snapshot, sample, columns, MOST_CLASSES_DRAWN),
             associations=associations(snapshot, sample, columns),
-            examples=examples(model, sample),
+            examples=examples(model, sample, result.decision),
             rules=rule_rows(snapshot),
             sampled=len(sample.labels),
         )

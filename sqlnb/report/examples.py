@@ -7,6 +7,7 @@ import pandas as pd
 
 from sqlnb.features.sample import Preview
 from sqlnb.model import Model
+from sqlnb.scoring.decide import Decision
 
 CANDIDATES = 2_000
 REASONS = 7
@@ -20,16 +21,15 @@ class Example:
     reasons: pd.DataFrame  # rows of `explain`, the weakest summed into one
 
 
-def examples(model: Model, sample: Preview) -> list[Example]:
+def examples(model: Model, sample: Preview, decision: Decision) -> list[Example]:
     """A typical right answer, the closest call, and the surest mistake."""
     snapshot, step = model.snapshot, 1 + len(sample.labels) // CANDIDATES
     rows, labels = sample.as_source(snapshot.structure)[::step], sample.labels[::step]
     if rows.empty:
         return []
-    scored = model.predict(rows, prefix="report: ").df()
+    scored = model.predict(rows, prefix="report: ", **vars(decision)).df()
     sure = scored["report: probability"].to_numpy()
-    shares = scored[[f"report: {name}" for name in snapshot.outputs.values()]].to_numpy()
-    is_right = np.array(snapshot.classes)[shares.argmax(axis=1)] == labels
+    is_right = scored["report: prediction"].map(snapshot.structure.target.text).to_numpy() == labels
     by_sureness = np.argsort(sure, kind="stable")
     right, wrong = by_sureness[is_right[by_sureness]], by_sureness[~is_right[by_sureness]]
     picks = {
@@ -38,7 +38,7 @@ def examples(model: Model, sample: Preview) -> list[Example]:
         "The most confident mistake": wrong[-1:],
     }
     chosen = {int(row[0]): title for title, row in picks.items() if len(row)}
-    explained = model.explain(rows.iloc[list(chosen)]).df()
+    explained = model.explain(rows.iloc[list(chosen)], **vars(decision)).df()
     found = []
     for (row, title), (_, reasons) in zip(chosen.items(), explained.groupby("row")):
         weakest = reasons["evidence"].abs().rank(method="first", ascending=False) > REASONS

@@ -37,6 +37,12 @@ class Decision(Keywords):
         if self.costs is not None:
             raise OptionError("A threshold and costs each make the decision. Give only one.")
 
+    def describe(self) -> str | None:
+        """In words, unless it is the default."""
+        if self.threshold is not None:
+            return f"The positive class is predicted from a probability of {self.threshold:g} up."
+        return None if self.costs is None else "Each prediction has the least expected cost."
+
     def positive_class(self, snapshot: Snapshot) -> int | None:
         if self.positive is not None:
             return snapshot.structure.target.find(self.positive, snapshot.classes, "positive")
@@ -109,11 +115,15 @@ class Outcome:
             self.steps.define("choices", "choice", self.sql.first_best(self.scores, self._highest))
         ]
         while len(chosen) < min(length, len(self.scores)):
-            merits = [
-                self.sql.unless_chosen(s, number, chosen) for number, s in enumerate(self.scores, 1)
-            ]
-            chosen.append(self._best(f"rank_{len(chosen) + 1}", merits))
+            chosen.append(self.next_best(chosen))
         return chosen
+
+    def next_best(self, chosen: list[Sql]) -> Sql:
+        """The most probable class that is not among those chosen."""
+        merits = [
+            self.sql.unless_chosen(s, number, chosen) for number, s in enumerate(self.scores, 1)
+        ]
+        return self._best(f"rank_{len(chosen) + 1}", merits)
 
     def probability(self, choice: Sql) -> Sql:
         return self.sql.pick(choice, self.probabilities)

@@ -11,7 +11,7 @@ from sqlnb.counting.snapshot import Snapshot
 from sqlnb.errors import OptionError
 from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions
-from sqlnb.scoring.decide import Outcome
+from sqlnb.scoring.decide import Decision, Outcome
 from sqlnb.scoring.scorecard import Density, Scorecard, Table
 from sqlnb.scoring.terms import Terms, place_of
 from sqlnb.sources import Header, Source, in_duckdb
@@ -25,23 +25,32 @@ class Reason:
     evidence: Sql
 
 
-def explain(snapshot: Snapshot, card: Scorecard, source: Source, top: int | None) -> Any:
+def explain(
+    snapshot: Snapshot, card: Scorecard, source: Source, top: int | None, decision: Decision
+) -> Any:
     if top is not None and (not isinstance(top, Integral) or top < 1):
         raise OptionError(f"top must be a whole number, 1 or more, not {top!r}.")
     source = in_duckdb(source, "explain")
-    sql = explain_sql(snapshot, card, source.table, source.header, Sql(int(top)) if top else None)
+    sql = explain_sql(
+        snapshot, card, source.table, source.header, Sql(int(top)) if top else None, decision
+    )
     check_readable(source, snapshot.structure)
     return source.lazy(sql)
 
 
 def explain_sql(
-    snapshot: Snapshot, card: Scorecard, source: Sql, header: Header | None, top: Sql | None
+    snapshot: Snapshot,
+    card: Scorecard,
+    source: Sql,
+    header: Header | None,
+    top: Sql | None,
+    decision: Decision | None = None,
 ) -> Sql:
     read = Expressions(snapshot.structure, header, "duckdb", strict=True)
     terms = Terms(read, [card])
     outcome = Outcome(terms, terms.scores())
-    ranking = outcome.ranking(2)
-    best, second = ranking[0], ranking[-1]
+    best = outcome.choice(snapshot, decision or Decision())
+    second = outcome.next_best([best])
     if card.link == "average":
         from sqlnb.trees.paths import path_values
 

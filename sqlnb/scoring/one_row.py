@@ -10,7 +10,7 @@ import pandas as pd
 
 from sqlnb.counting.snapshot import Snapshot
 from sqlnb.database import explained, scratch, traced
-from sqlnb.errors import OptionError
+from sqlnb.errors import DataError, OptionError
 from sqlnb.features.specs import Column
 from sqlnb.scoring.predict import Output, predict_sql
 from sqlnb.scoring.scorecard import Scorecard
@@ -47,7 +47,12 @@ class RowScorer:
         given = Header(tuple(Field(str(name), "other", "") for name in row.keys()), "the row")  # noqa: SIM118
         values = {str(name): value for name, value in row.items()}
         columns = self.snapshot.structure.columns
-        names = [given.find(column.name, "give None if it is unknown").name for column in columns]
+        if absent := [f'"{column.name}"' for column in columns if not given.get(column.name)]:
+            listed = ", ".join(absent[:8]) + ", ..." * (len(absent) > 8)
+            raise DataError(
+                f"The row has no column {listed}. Give None for a value that is unknown."
+            )
+        names = [given.find(column.name, "").name for column in columns]
         typed = [_typed(values[name], column) for name, column in zip(names, columns)]
         fields = tuple(
             Field(c.name, family, _TYPES[family]) for c, (family, _) in zip(columns, typed)

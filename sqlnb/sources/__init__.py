@@ -78,6 +78,10 @@ def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[st
     is_frame = any(hasattr(source, name) for name in ("columns", "read_all"))
     if isinstance(source, pd.DataFrame) or (library in ("polars", "pyarrow") and is_frame):
         return frame_source(con, source, header("the frame"))
+    if isinstance(source, Mapping):
+        raise OptionError(
+            "A mapping cannot be a source. Make it a frame, or use predict_one for one row."
+        )
     raise OptionError(
         f"A {type(source).__name__} cannot be a source. Give a table's name, a path, a DuckDB "
         "relation, or a pandas, Polars, Arrow or Spark frame."

@@ -30,6 +30,7 @@ class Field:
     name: str
     family: Family
     sql_type: str  # as DuckDB would name it
+    is_category: bool = False  # an ENUM, or a frame's categorical, whatever its values look like
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,9 @@ def fields_of(relation: Relation) -> tuple[Field, ...]:
         if family is None:
             family = "time" if sql_type.id.startswith(("date", "time", "interval")) else "other"
         # An ENUM could not hold a label that arrives later.
-        return Field(name, family, "VARCHAR" if family == "text" else str(sql_type))
+        return Field(
+            name, family, "VARCHAR" if family == "text" else str(sql_type), sql_type.id == "enum"
+        )
 
     return tuple(map(describe, relation.columns, relation.types))
 
@@ -66,7 +68,11 @@ class RelationSource(Source):
         files: FileTable | None = None,
     ) -> None:
         self.relation, self.con, self.files, self._draw = relation, con, files, draw
-        self.header = replace(header, fields=fields_of(relation))
+        declared = {field.name for field in header.fields if field.is_category}
+        fields = (
+            replace(f, is_category=True) if f.name in declared else f for f in fields_of(relation)
+        )
+        self.header = replace(header, fields=tuple(fields))
         self.table = Sql("source_rows" if con is None else f"({relation.sql_query()}\n)")
         self.repeatable = repeatable  # whether every scan gives the same rows in the same order
 
@@ -108,7 +114,9 @@ class RelationSource(Source):
             scratch().extract_statements(f"select 1 where ({condition}\n)")
             return typed.derive(typed.relation.filter(condition))
         except duckdb.Error as error:
-            raise OptionError(f"where is not a usable SQL condition. {error}") from None
+            raise OptionError(
+                f"where is not a usable SQL condition (text goes in single quotes). {error}"
+            ) from None
 
     def typed(self) -> RelationSource:
         return self
@@ -163,8 +171,14 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
     if hasattr(frame, "read_all"):  # an Arrow reader can be scanned only once
         frame = frame.read_all()
     scan: Callable[[Any], Relation]
+
     if isinstance(frame, pd.DataFrame):
-        frame = frame.copy(deep=False)  # later changes to the caller's frame do not reach this
+        frame = _for_duckdb(frame)
+        kinds = zip(frame.columns, frame.dtypes)
+        declared = [
+            Field(str(name), "other", "", True) for name, kind in kinds if kind == "category"
+        ]
+        header = replace(header, fields=tuple(declared))
         names, scan = list(map(str, frame.columns)), con.from_df
     else:
         names, scan = getattr(frame, "column_names", None) or frame.columns, con.from_arrow
@@ -187,3 +201,16 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
         raise explain(error) or DataError(f"DuckDB cannot read the frame: {error}") from None
     source.size = len(frame)
     return source
+
+
+def _for_duckdb(frame: pd.DataFrame) -> pd.DataFrame:
+    """A shallow copy, which the caller's later changes do not reach, in types that DuckDB has."""
+    frame, as_text = frame.copy(deep=False), pd.IntervalDtype | pd.PeriodDtype
+    for place, kind in enumerate(frame.dtypes):
+        if isinstance(kind, pd.SparseDtype):
+            frame.isetitem(place, frame.iloc[:, place].sparse.to_dense())
+        elif isinstance(kind.categories.dtype if kind == "category" else kind, as_text):
+            frame.isetitem(
+                place, frame.iloc[:, place].astype("category").cat.rename_categories(str)
+            )
+    return frame

@@ -219,3 +219,16 @@ def test_ctrl_c_stops_an_endless_fit_and_leaves_the_old_model(cli, tmp_path):
         fit.send_signal(signal.SIGINT)
         assert "Traceback" not in fit.communicate(timeout=60)[1] and fit.returncode == 130
     assert "344 rows" in cli("show").out
+
+
+def test_a_terminal_gets_the_answers_and_as_many_other_columns_as_fit(cli, monkeypatch):
+    cli(*FIT)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True, raising=False)
+    scored = cli("predict", PENGUINS)
+    assert (
+        "probability" in scored.out
+        and "bill_length_mm" in scored.out
+        and "Showing 20 rows" in scored.err
+    )
+    assert "ratio" in cli("show", "--table", "likelihood-ratios").out

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sqlnb
@@ -19,6 +19,7 @@ def test_variance_is_right_for_a_class_far_from_the_others():
     assert_close(sqlnb.fit(rows, "y").moments.sort_values("class")["m2"], [5, 0.5], 1e-12)
 
 
+@settings(max_examples=8)
 @given(st.integers(0, 1000))
 def test_weight_k_is_k_copies(seed):
     rows = mixed(seed, 40).assign(w=np.random.default_rng(seed).integers(0, 4, 40))

@@ -19,6 +19,10 @@ def fitted(values, name="x", **options):
     [
         (RANDOM.choice(list("abc"), ROWS), "categorical"),
         (pd.Categorical(RANDOM.choice(list("abc"), ROWS)), "categorical"),
+        (pd.Categorical(STEP % 40), "categorical"),
+        (pd.Categorical((STEP % 40).astype(str)), "categorical"),
+        (pd.cut(STEP, 4), "categorical"),
+        (pd.arrays.SparseArray(STEP % 21), "gaussian"),
         (STEP % 3 == 0, "categorical"),
         (RANDOM.normal(size=ROWS), "gaussian"),
         (STEP % 20, "categorical"),
@@ -161,3 +165,15 @@ def test_a_stray_is_noticed_in_a_small_table_too():
     rows = pd.DataFrame({"age": ["31", "45", "52", "unknown", "67", "29"], "y": list("ABABAB")})
     with pytest.raises(sqlnb.DataError, match='"unknown"'):
         sqlnb.fit(rows, "y")
+
+
+def test_values_that_differ_only_in_case_get_a_notice():
+    with pytest.warns(sqlnb.Notice, match='"x" has both "YES" and "yes"'):
+        fitted(RANDOM.choice(["YES", "yes", "no"], ROWS))
+
+
+def test_a_tree_leaves_prose_out():
+    rows = pd.DataFrame(
+        {"note": [f"this is note number {x}" for x in STEP], "x": STEP % 4, "y": STEP % 2}
+    )
+    assert "prose" in sqlnb.fit(rows, "y", method="tree").left_out["note"]

@@ -71,3 +71,15 @@ def test_a_tree_explains_a_row_by_its_path_in_order():
     rows = pd.DataFrame({"x": [1.5, 2.5, 3.5, 4.5, 5.5], "y": list("AABCC")})
     path = sqlnb.fit(rows, "y", method="tree").explain(rows[2:3]).df()
     assert list(path["value"].fillna("")) == ["", "x >= 3", "x < 4"]
+
+
+def test_an_explanation_follows_the_decision():
+    rows = simple()
+    model = sqlnb.fit(rows, "y")
+    scored, by_row = (
+        model.predict(rows, threshold=0.1).df(),
+        model.explain(rows, threshold=0.1).df().groupby("row"),
+    )
+    assert list(by_row["prediction"].first()) == list(scored["prediction"])
+    toward = np.where(scored["prediction"] == "k1", 1, -1)
+    assert_close(by_row["evidence"].sum(), toward * np.log(scored["p_k1"] / scored["p_k0"]))

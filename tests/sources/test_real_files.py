@@ -76,7 +76,7 @@ def test_a_type_that_changes_late_is_read_right_or_refused(con, tmp_path):
     assert con.sql(f"from nb_model.predict('{path}') where y = 2").fetchall()[0][0] == 1.7
     with pytest.raises(sqlnb.DataError, match=r'"x".*"<0.1".*na_values'):
         sqlnb.fit(written(tmp_path, body + "<0.1,0\n" + "1,0\n" * 99), "y")
-    with pytest.raises(sqlnb.DataError, match="300002"):
+    with pytest.raises(sqlnb.DataError, match="line 300,002"):
         half = body.index("\n", len(body) // 2 - 1) + 1
         sqlnb.fit(written(tmp_path, "x,y\n" + "1,0\n" * 300_000 + "1,0,9\n" + body[half:]), "y")
 
