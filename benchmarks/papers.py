@@ -43,13 +43,13 @@ def kaneria() -> Iterator[Row]:
     early = sqlnb.fit(pd.read_csv(records)[:9], "cured")
     yield (
         "on a supplied set (the last 5 rows)",
-        "split not given",
+        "60%",
         right(early.evaluate(pd.read_csv(records)[9:])),
     )
-    yield "10-fold", "split not given", right(sqlnb.cross_validate(records, "cured", folds=10))
+    yield "10-fold", "57.1%", right(sqlnb.cross_validate(records, "cured", folds=10))
     yield (
         "66% split",
-        "split not given",
+        "50%",
         right(sqlnb.cross_validate(records, "cured", test_size=0.34)),
     )
 

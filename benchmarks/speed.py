@@ -41,22 +41,24 @@ def plan(quick: bool) -> list[list[Cell]]:
             for row in rows(shape, interfaces=["Parquet"])
         ]
         return [*headline, *rows(shapes.MILLION), *rows(shapes.SMALL, VERBS, ["Parquet"]), *one_row]
-    from_files = ("Parquet", "CLI", "macro")
+    others = (
+        shapes.TEXT,
+        shapes.NUMBERS,
+        shapes.LARGE,
+        shapes.CLASSES,
+        shapes.VALUES,
+        shapes.MESSAGES,
+        shapes.WIDE,
+    )
+    real = shapes.REAL if "SQLNB_DATA" in os.environ else []
     return [
-        *(row for shape in (shapes.TEXT, shapes.NUMBERS, shapes.MIXED) for row in rows(shape)),
+        *rows(shapes.MIXED),
         *rows(shapes.MIXED, VERBS[3:], ["Parquet"]),
         *rows(shapes.MILLION, VERBS),
-        *rows(shapes.LARGE, interfaces=("Parquet", "macro")),
         *(
             row
-            for shape in (shapes.CLASSES, shapes.VALUES, shapes.MESSAGES, shapes.WIDE)
-            for row in rows(shape, interfaces=from_files)
-        ),
-        *(
-            row
-            for shape in shapes.REAL
-            if "SQLNB_DATA" in os.environ
-            for row in rows(shape, interfaces=("Parquet", "pandas"))
+            for shape in (*others, *real)
+            for row in rows(shape, interfaces=("Parquet", "macro"))
         ),
         *rows(shapes.SMALL, VERBS),
         *one_row,
