@@ -47,7 +47,7 @@ class Cell:
 
 
 def timed(side: str, cell: Cell) -> tuple[float, float]:
-    """Seconds, at best of two to five runs, since the first pays for fresh memory; and the process's peak memory in MB."""
+    """Seconds, at best of up to five runs, since the first pays for fresh memory; and the process's peak memory in MB."""
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         run = (_ours if side == "sqlnb" else _theirs)(cell, Path(folder))
