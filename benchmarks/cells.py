@@ -1,4 +1,4 @@
-"""One cell of the speed table: a verb, by an interface, on a shape. Each side runs in a new process."""
+"""One cell of the speed table: a verb, by an interface, on a shape."""
 
 import pickle
 import resource
@@ -47,7 +47,7 @@ class Cell:
 
 
 def timed(side: str, cell: Cell) -> tuple[float, float]:
-    """Seconds, at best of up to five runs, since the first pays for fresh memory; and the process's peak memory in MB."""
+    """The best seconds of a few runs (the first pays for fresh memory), and the peak MB."""
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         run = (_ours if side == "sqlnb" else _theirs)(cell, Path(folder))
@@ -66,7 +66,8 @@ def timed(side: str, cell: Cell) -> tuple[float, float]:
 
 # A process inherits its parent's peak, so a command is started by a small one of its own.
 _LAUNCHER = (
-    "import os, sys; _, failed, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
+    "import os, sys; _, failed, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], "
+    "os.environ), 0);"
     "print(used.ru_maxrss); sys.exit(bool(failed))"
 )
 

@@ -65,7 +65,8 @@ def kondrashova() -> Iterator[Row]:
     for patient in KONDRASHOVA_PATIENTS:
         plain, against = (kondrashova_scores(patient, flag) for flag in (False, True))
         best = against["prediction"]
-        ours = f"{best}: q {plain[f'log_{best}']:.6f}, against the rest {np.exp(against[f'log_{best}']):.6f}"
+        score, share = plain[f"log_{best}"], np.exp(against[f"log_{best}"])
+        ours = f"{best}: q {score:.6f}, against the rest {share:.6f}"
         yield f"example patient {patient}", "counts only", ours
 
 
@@ -87,7 +88,8 @@ def ruzibayev() -> Iterator[Row]:
         (", Gaussian", "", {"features": gaussian}),
     ):
         result = sqlnb.cross_validate(WISCONSIN, "class", repeats=10, where=COMPLETE, **options)
-        ours = f"{result.accuracy:.2%} (sensitivity {result.sensitivity:.1%}, specificity {result.specificity:.1%})"
+        rates = f"sensitivity {result.sensitivity:.1%}, specificity {result.specificity:.1%}"
+        ours = f"{result.accuracy:.2%} ({rates})"
         yield f"10 x 10-fold{name}", published, ours
 
 

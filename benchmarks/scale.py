@@ -67,14 +67,16 @@ def latency() -> str:
     usage = seconds(
         lambda: subprocess.run([sys.executable, "-m", "sqlnb", "--help"], capture_output=True), 11
     )
-    return f"fit {1e3 * fit:.0f} ms, tuned {1e3 * tuned:.0f} ms, one row {1e3 * one:.1f} ms, --help {usage:.2f} s"
+    fits = f"fit {1e3 * fit:.0f} ms, tuned {1e3 * tuned:.0f} ms"
+    return f"{fits}, one row {1e3 * one:.1f} ms, --help {usage:.2f} s"
 
 
 def updates() -> str:
     batch = shapes.MILLION.path(100_000)
     model = sqlnb.fit(batch, "y")
     times = [seconds(lambda: model.update(batch)) for _ in range(200)]
-    return f"the first ten {1e3 * np.median(times[:10]):.0f} ms each, the last ten {1e3 * np.median(times[-10:]):.0f} ms"
+    first, last = 1e3 * np.median([times[:10], times[-10:]], axis=1)
+    return f"the first ten {first:.0f} ms each, the last ten {last:.0f} ms"
 
 
 def csv() -> str:
@@ -86,7 +88,8 @@ def csv() -> str:
             lambda: con.execute("select max(columns(*)) from read_csv($1)", [path]).fetchall(), 3
         )
         fit = seconds(lambda: sqlnb.fit(path, "y", con=con, replace=True), 3)
-        return f"{Path(path).stat().st_size / 1e9:.1f} GB: DuckDB reads it in {read:.1f} s, fit {fit:.1f} s"
+        size = Path(path).stat().st_size / 1e9
+        return f"{size:.1f} GB: DuckDB reads it in {read:.1f} s, fit {fit:.1f} s"
 
 
 def shape(rows: int, texts: int, numbers: int, **more) -> str:

@@ -57,7 +57,8 @@ def main() -> None:
         ),
     }
     print(
-        "| verb | MLlib, s | sqlnb on Spark, s | ratio | sqlnb on DuckDB, s | ratio |\n|---|--:|--:|--:|--:|--:|"
+        "| verb | MLlib, s | sqlnb on Spark, s | ratio | sqlnb on DuckDB, s | ratio "
+        "|\n|---|--:|--:|--:|--:|--:|"
     )
     for verb, runs in work.items():
         mllib, *others = (min(seconds(run), seconds(run)) for run in runs)

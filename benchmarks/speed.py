@@ -86,7 +86,8 @@ def main() -> None:
     if "SQLNB_DATA" not in os.environ:
         print("Skipping the real tables: SQLNB_DATA is not set.\n")
     print(
-        "| table | verb | by | sqlnb, s | peer, s | ratio | sqlnb, MB | peer, MB |\n|---|---|---|--:|--:|--:|--:|--:|"
+        "| table | verb | by | sqlnb, s | peer, s | ratio | sqlnb, MB | peer, MB "
+        "|\n|---|---|---|--:|--:|--:|--:|--:|"
     )
     large: dict[str, list[float]] = {"fit": [], "predict": []}
     for cell in (cell for row in plan(arguments.quick) for cell in row):
@@ -98,7 +99,8 @@ def main() -> None:
                 measure("sqlnb", cell),
                 measure("peer", cell.for_peer),
             )
-            figures = f"{ours:.3f} | {theirs:.3f} | {theirs / ours:.2f} | {our_memory:,.0f} | {their_memory:,.0f}"
+            figures = f"{ours:.3f} | {theirs:.3f} | {theirs / ours:.2f}"
+            figures += f" | {our_memory:,.0f} | {their_memory:,.0f}"
             print(f"| {name} | {figures} |", flush=True)
             if verb in large and cell.shape.rows >= 1_000_000:
                 large[verb].append(theirs / ours)
@@ -106,7 +108,8 @@ def main() -> None:
     for verb, ratios in large.items():
         if ratios:
             print(
-                f"{verb} on 1M rows and more: geometric mean {geometric_mean(ratios):.1f}x, least {min(ratios):.2f}x"
+                f"{verb} on 1M rows and more: geometric mean {geometric_mean(ratios):.1f}x, least "
+                f"{min(ratios):.2f}x"
             )
 
 

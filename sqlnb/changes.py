@@ -32,7 +32,8 @@ def require_additive(snapshot: Snapshot, verb: str) -> None:
 def refuse_repeats(store: Store, names: Sequence[str]) -> None:
     for name in set(names) & set(store.table("batches")["batch"]):
         raise ModelError(
-            f'Model "{store.name}" has learned batch "{name}" already, and will not count it twice. '
+            f'Model "{store.name}" has learned batch "{name}" already, and will not count it '
+            "twice. "
             "Give new rows a new name, or forget that batch first."
         )
 

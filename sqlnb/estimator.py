@@ -93,7 +93,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> NaiveBayesClassifier:
-        """Learn from more rows. The first call chooses the structure, so make it a typical batch."""
+        """Learn from more rows. The first call chooses the structure, so make it typical."""
         if classes is not None or hasattr(self, "classes_"):
             _check_partial_fit_first_call(self, classes)
         if not hasattr(self, "snapshot_"):

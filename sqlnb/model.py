@@ -188,7 +188,7 @@ class Model(Displayed):
         return verify(self.store, self._open(source, options))
 
     def report(self, path: PathLike, source: Any, **options: Any) -> Path:
-        """Write one HTML file on the model and its results on `source`, with `evaluate`'s options."""
+        """Write one HTML file on the model and its results, with `evaluate`'s options."""
         from sqlnb.report import write_report
 
         reading, options = Reading.split(options)

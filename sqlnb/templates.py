@@ -169,7 +169,8 @@ def _json(items: Any) -> str:
         and np.isfinite(items).all()
     ):
         distinct, places = np.unique(items, return_inverse=True)  # scores repeat, and repr is slow
-        return f"[{','.join(np.array(list(map(repr, distinct.tolist())), dtype=object)[places].tolist())}]"
+        texts = np.array(list(map(repr, distinct.tolist())), dtype=object)
+        return f"[{','.join(texts[places].tolist())}]"
     listed = items.tolist() if isinstance(items, np.ndarray) else items
     return json.dumps(listed, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 

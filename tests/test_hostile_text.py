@@ -16,7 +16,8 @@ from sqlnb.templates import macros
 from tests.helpers import HOSTILE, assert_close, shares
 
 # The names that sqlnb's own SQL uses are as likely to trip it as quotes are.
-OWN_NAMES = "value class weight feature row source top n place scores nodes paths classes fold select".split()
+OWN_NAMES = "value class weight feature row source top n place scores nodes paths".split()
+OWN_NAMES += ["classes", "fold", "select"]
 TEXT = st.sampled_from(HOSTILE + OWN_NAMES) | st.text(
     st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=6
 ).filter(str.strip)

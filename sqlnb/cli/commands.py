@@ -22,7 +22,8 @@ OutputFile = Annotated[
 ]
 Into = Annotated[str | None, Option(help="A table to create, beside the source.")]
 Shown = Literal[
-    "importance", "likelihood-ratios", "features", "classes", "counts", "moments", "log-probabilities", "rules", "batches"
+    "importance", "likelihood-ratios", "features", "classes", "counts", "moments",
+    "log-probabilities", "rules", "batches"
 ]  # fmt: skip
 
 
@@ -280,7 +281,7 @@ def export(
     format: Annotated[
         Literal["query", "script", "dbt", "model"],
         Option(
-            help="A scoring query; a script or dbt models that also train; or the model as one file."
+            help="A scoring query; a script or dbt models that also train; or the model itself."
         ),
     ] = "query",
     dialect: Annotated[str, Option(help="For a query: duckdb, spark or postgres.")] = "duckdb",

@@ -116,7 +116,7 @@ class Session(ExitStack):
             self.notice(notice)
 
     def table(self, rows: Any, output: Path | None = None, source: Source | None = None) -> None:
-        """Write rows to a file; or print them all as CSV to a pipe, or the first few to a terminal."""
+        """Write rows to a file, as CSV to a pipe, or the first few to a terminal."""
         is_small = isinstance(rows, pd.DataFrame)
         if is_small:
             rows = scratch().from_df(rows)

@@ -71,13 +71,15 @@ def report_count(source: Source, structure: Structure, counted: Counted, preview
         values = pd.unique(preview.readings[column.name]) if column.type == "text" else ()
         if len(values) <= 50 and (twins := case_twins(filter(None, values))):
             notify(
-                f'"{column.name}" has both "{twins[0]}" and "{twins[1]}", which count as different values.'
+                f'"{column.name}" has both "{twins[0]}" and "{twins[1]}", which count as different '
+                "values."
             )
     for feature in structure.features:
         if isinstance(feature, Numeric):
             present = pd.notna(preview.readings[feature.column])
             if (outside := present & pd.isna(preview.measures[feature.name])).any():
                 notify(
-                    f'{outside.sum() / present.sum():.1%} of the values of "{feature.column}" cannot '
+                    f'{outside.sum() / present.sum():.1%} of the values of "{feature.column}" '
+                    "cannot "
                     f"occur in a {feature.kind} distribution, and give no evidence."
                 )

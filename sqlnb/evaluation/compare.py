@@ -53,7 +53,8 @@ def compare(
     is_possible = find_spec("sklearn") is not None and trial.repeats[0].rows <= MOST_ROWS_FOR_PEERS
     if peers and not is_possible:
         raise OptionError(
-            f"peers needs the scikit-learn extra, and a table of at most {MOST_ROWS_FOR_PEERS:,} rows."
+            f"peers needs the scikit-learn extra, and a table of at most {MOST_ROWS_FOR_PEERS:,} "
+            "rows."
         )
     table = []
     with warnings.catch_warnings(record=True) as raised:

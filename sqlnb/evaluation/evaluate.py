@@ -114,11 +114,13 @@ def summarise(
         listed = ", ".join(f'"{label}"' for label in strangers[:5])
         share = metrics.confusion[known:].sum() / metrics.total
         found.append(
-            f"{share:.1%} of the rows have a label never seen in training ({listed}), and count as errors."
+            f"{share:.1%} of the rows have a label never seen in training ({listed}), and count as "
+            "errors."
         )
     if snapshot.settings.method == "naive" and scalars["log_loss"] > baseline["log_loss"]:
         found.append(
-            f"The probabilities are worse than no model's (log loss {scalars['log_loss']:.3f} against "
+            f"The probabilities are worse than no model's (log loss {scalars['log_loss']:.3f} "
+            "against "
             f"{baseline['log_loss']:.3f}). Textbook Naive Bayes counts related columns twice: "
             'try method="tuned".'
         )

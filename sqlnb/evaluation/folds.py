@@ -194,11 +194,13 @@ class Folds:
             field = source.header.find(splitting.key, "which the folds are made from")
             if missing := source.fetch(self._sql.absent(source.table, field.name)).iloc[0, 0]:
                 raise DataError(
-                    f'{missing:,} rows have no "{field.name}", and so no fold. Fill it in, or filter them out.'
+                    f'{missing:,} rows have no "{field.name}", and so no fold. Fill it in, or '
+                    "filter them out."
                 )
             if splitting.order_by and field.family == "text":
                 raise DataError(
-                    f'"{field.name}" is text, whose order may not be that of time. Use ISO dates, or numbers.'
+                    f'"{field.name}" is text, whose order may not be that of time. Use ISO dates, '
+                    "or numbers."
                 )
             key = (
                 read.reading(Column(field.name, "text"))

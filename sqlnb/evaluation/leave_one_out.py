@@ -27,7 +27,7 @@ def has_closed_form(snapshot: Snapshot) -> bool:
 def with_scores(
     source: RelationSource, row: str, snapshot: Snapshot, card: Scorecard
 ) -> tuple[RelationSource, str]:
-    """The labelled rows of a source with one more column, a list of scores, and that column's name."""
+    """The rows with one more column, a list of scores, and that column's name."""
     settings, features = snapshot.settings, snapshot.structure.features
     read = Expressions(snapshot.structure, source.header, "duckdb", strict=False)
     one, keep = Sql("1e0"), [Sql("row_id"), Sql("own_class"), Sql("row_weight")]

@@ -161,7 +161,7 @@ class Metrics:
         }
 
     def calibration(self) -> pd.DataFrame:
-        """For each tenth of probability that has rows: the mean given, and the share that came true."""
+        """For each tenth of probability: the mean given, and the share that came true."""
         weight, given, true = self._by_tenth()
         table = pd.DataFrame(
             {"predicted": ratio(given, weight), "observed": ratio(true, weight), "weight": weight}

@@ -36,7 +36,8 @@ def repeated_rows(test: Preview, training: np.ndarray | None) -> list[str]:
         said = f"{of}test rows also occur in the training data"
         remedy = "Test on rows that the model has not seen."
     return [
-        f"{said} (chance would explain about {chance:,}). The results may flatter the model. {remedy}"
+        f"{said} (chance would explain about {chance:,}). The results may flatter the model. "
+        f"{remedy}"
     ]
 
 

@@ -32,13 +32,14 @@ class Verification(Displayed):
         return Document(
             f"The stored macro {verdict} the reference",
             [
-                f"Largest difference in a probability over {self.rows:,} rows: {self.max_difference:.1e}"
+                f"Largest difference in a probability over {self.rows:,} rows: "
+                f"{self.max_difference:.1e}"
             ],
         )
 
 
 def verify(store: Store, source: Source) -> Verification:
-    """The reference works from the stored counts, so this also finds a macro that is out of date."""
+    """The reference works from the stored counts, so this also finds a stale macro."""
     version = store.read()
     snapshot, structure = version.snapshot, version.snapshot.structure
     names = [source.header.find(name, "which the model reads").name for name in structure.column]

@@ -35,7 +35,8 @@ _ID = re.compile(
 )
 _ROW_NUMBER = re.compile(r"(?i)unnamed: \d+|__index_level_\d+__|row_?(names?|num(ber)?|no)")
 _DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?[- ][A-Z][a-z]{2}[- ]\d{2,4})"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|\d\d?/\d\d?/\d\d|\d\d?[- ][A-Z][a-z]{2}[- ]\d{2,4})"
     r"([ T]\d\d?:\d\d.*)?"
 )
 

@@ -71,7 +71,8 @@ class Decision(Keywords):
             matrix = np.array([])
         if matrix.shape != (len(classes),) * 2 or not np.isfinite(matrix).all():
             raise OptionError(
-                f"costs must be {{(actual, predicted): cost}}, or a {len(classes)} x {len(classes)} "
+                f"costs must be {{(actual, predicted): cost}}, or a {len(classes)} x "
+                f"{len(classes)} "
                 "matrix of numbers with a row for each actual class."
             )
         return matrix

@@ -90,7 +90,7 @@ class Terms:
         return self.read.keys(column, table.values)
 
     def lists(self, table: Table) -> dict[int, Sql]:
-        """Each class's scores, in the order of the values and then for an unseen one, fold by fold."""
+        """Each class's scores, for its values and then an unseen one, fold by fold."""
         scores = self._moved(table)
         return {
             k: self.engine.doubles(scores[..., k].ravel())

@@ -74,7 +74,8 @@ class Postgres:
         except psycopg.Error as error:
             detail = (error.diag.message_primary or str(error)).splitlines()[0]
             if own and error.sqlstate is None and self.server.count("@") > 1:
-                detail = "cannot connect. Write an @ in a password as %40."  # or part of it is the "host"
+                # The rest of the password was taken for the host, which the message would name.
+                detail = "cannot connect. Write an @ in a password as %40."
             kind = DataError if (error.sqlstate or "")[:2] in ("22", "42") else DatabaseError
             failure = kind(
                 f"PostgreSQL: {detail.replace(str(password), '***') if password else detail}"

@@ -52,7 +52,7 @@ class Ladder:
 
 
 def ladder(feature: Feature, sample: Sample) -> Ladder:
-    """For a feature that the survey made: a number's bins are in order, and a category's are not."""
+    """A number's bins are in order, and a category's are not."""
     assert isinstance(feature, specs.ColumnFeature)
     name, column = feature.column, sample.columns[feature.column]
     weights = sample.weights * sample.expansion

@@ -44,7 +44,7 @@ def leaf_rules(tree: Tree) -> Iterator[tuple[int, str]]:
 
 
 def node_weights(tree: Tree, leaves: np.ndarray) -> np.ndarray:
-    """Class weights at the splits, and then at the leaves in reverse, so that a branch indexes it."""
+    """Class weights at the splits, then at the leaves in reverse, so a branch indexes it."""
     weights = np.vstack([np.zeros((len(tree.splits), leaves.shape[1])), leaves[::-1]])
     for position, split in reversed(list(enumerate(tree.splits))):
         weights[position] = weights[split.yes] + weights[split.no]

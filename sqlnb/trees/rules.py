@@ -57,7 +57,7 @@ def add_rules(source: Source, structure: Structure, options: Options) -> Structu
 
 
 def conditions_met(structure: Structure, sample: Sample) -> Iterator[tuple[Condition, np.ndarray]]:
-    """Each bin and category, with the rows that it holds. An uncut number is cut at its quartiles."""
+    """Each bin and category, with its rows. An uncut number is cut at its quartiles."""
     weights = sample.weights * sample.expansion
     for feature in sorted(structure.features, key=lambda feature: feature.name):
         if isinstance(feature, specs.Bag) or not isinstance(feature, specs.ColumnFeature):

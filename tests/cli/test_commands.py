@@ -200,7 +200,8 @@ def test_ctrl_c_stops_an_endless_fit_and_leaves_the_old_model(cli, tmp_path):
     cli(*FIT)
     with duckdb.connect("models.duckdb") as con:
         con.execute(
-            "create view endless as select i % 7 as x, i % 2 as y from range(1e15::bigint) r(i) where hash(i) > 9"
+            "create view endless as select i % 7 as x, i % 2 as y from range(1e15::bigint) r(i) "
+            "where hash(i) > 9"
         )
     command = [
         sys.executable,

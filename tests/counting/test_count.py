@@ -62,7 +62,8 @@ def test_three_thousand_columns():
 
 def test_a_column_of_a_hundred_thousand_values(con):
     con.execute(
-        "create table t as select 'v' || i % 100000 as x, i % 100000 % 7 = 0 as y from range(300000) r(i)"
+        "create table t as select 'v' || i % 100000 as x, i % 100000 % 7 = 0 as y from "
+        "range(300000) r(i)"
     )
     model = sqlnb.fit("t", "y", con=con, alpha=0.01)
     assert model.counts["value"].nunique() == 100_000
@@ -75,7 +76,8 @@ def test_a_users_own_group_by_makes_the_same_model(con):
     rows = simple()[["colour", "level", "y"]]
     con.from_df(rows).create("t")
     counts = con.sql("""
-        select 'colour' as feature, colour as value, y as class, count(*) as count from t group by all
+        select 'colour' as feature, colour as value, y as class, count(*) as count
+        from t group by all
         union all select 'level', level, y, count(*) from t group by all""")
     wanted = shares(sqlnb.fit(rows, "y").predict(rows))
     assert_close(shares(sqlnb.from_counts(counts, target="y").predict(rows)), wanted)

@@ -172,7 +172,8 @@ def test_columns_are_matched_by_name_and_an_absent_one_is_named():
 @pytest.mark.parametrize("kind", ["categorical", "gaussian", "bernoulli"])
 def test_the_same_value_scores_the_same_in_any_type(con, trained, kind):
     con.execute(
-        f"create table t as select (i % 3)::{trained} as x, i % 3 = 1 or i < 4 as y from range(30) r(i)"
+        f"create table t as select (i % 3)::{trained} as x, i % 3 = 1 or i < 4 as y from range(30) "
+        "r(i)"
     )
     model = sqlnb.fit("t", "y", con=con, features={"x": kind})
     wanted = model.predict_one({"x": 1})["p_true"]
@@ -214,7 +215,8 @@ def test_an_output_never_overwrites_an_input(con):
 def test_rows_stay_in_order_through_joins_and_searches(con, tmp_path):
     con.execute(f"""
         copy (select i as id, 'v' || hash(i) % 3000 as wide, 'v' || hash(i, 1) % 9 as narrow,
-                     'w' || hash(i, 2) % 50 || ' x' as note, hash(i, 3) % 2 as y from range(300000) r(i))
+                     'w' || hash(i, 2) % 50 || ' x' as note, hash(i, 3) % 2 as y
+              from range(300000) r(i))
         to '{tmp_path}/t.csv'""")
     path = str(tmp_path / "t.csv")
     for features in (["narrow"], {"wide": "categorical", "note": "text"}):

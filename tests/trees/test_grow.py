@@ -98,7 +98,8 @@ def test_many_categories_are_split_and_a_new_one_follows_the_larger_side():
 
 def test_a_large_table_is_cut_at_quantiles(con):
     con.execute(
-        "create table t as select hash(i) % 100000 / 1e5 as x, x > 0.3 and x < 0.8 as y from range(80000) r(i)"
+        "create table t as select hash(i) % 100000 / 1e5 as x, x > 0.3 and x < 0.8 as y from "
+        "range(80000) r(i)"
     )
     assert sqlnb.fit("t", "y", con=con, method="tree", max_depth=2).evaluate("t").accuracy > 0.99
 

@@ -87,7 +87,8 @@ def test_a_column_repeated_ten_times_counts_once():
 def test_the_sample_keeps_a_rare_class_and_the_counts_come_from_every_row(con):
     con.execute("""
         create table t as
-        select i % 5000 = 0 as y, hash(i) % 1000 / 1000 + 0.9 * y::int as x from range(300000) r(i)""")
+        select i % 5000 = 0 as y, hash(i) % 1000 / 1000 + 0.9 * y::int as x
+        from range(300000) r(i)""")
     model = sqlnb.fit("t", "y", con=con, method="tuned")
     assert model.counts.groupby("feature")["n"].sum().min() == 300_000
     assert model.evaluate("t").auc > 0.98
