@@ -192,7 +192,7 @@ class Model(Displayed):
         from sqlnb.report import write_report
 
         reading, options = Reading.split(options)
-        rows = open_source(source, self.con, reading, self.snapshot.structure.text_columns)
+        rows = self.open_rows(source, reading)
         return write_report(path, self, rows, self.evaluate(rows, **options))
 
     def to_sql(
@@ -298,15 +298,17 @@ class Model(Displayed):
 
         return describe_model(self)
 
+    def open_rows(self, source: Any, reading: Reading) -> Source:
+        """A source on the model's connection, with a file's text columns kept as written."""
+        return open_source(source, self.con, reading, self.snapshot.structure.text_columns)
+
     def _open(self, source: Any, options: Mapping[str, Any]) -> Source:
-        return open_source(
-            source, self.con, Reading.of(options), self._version.snapshot.structure.text_columns
-        )
+        return self.open_rows(source, Reading.of(options))
 
     def _count(self, name: str, source: Any, reading: Reading, weight: Any) -> Batch:
         snapshot = self._version.snapshot
         weight = snapshot.settings.sample_weight if weight is ... else weight or None
-        rows = open_source(source, self.con, reading, snapshot.structure.text_columns)
+        rows = self.open_rows(source, reading)
         batch = count_batch(name, rows, snapshot.structure, weight)
         refuse_near_duplicates(
             snapshot.structure.target, batch.tally.labels, rows.header, snapshot.classes

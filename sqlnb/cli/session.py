@@ -29,7 +29,7 @@ from sqlnb.display.rows import fitted
 from sqlnb.errors import Notice, OptionError
 from sqlnb.files import write_file
 from sqlnb.model import Model
-from sqlnb.sources import Reading, RelationSource, Source, open_source
+from sqlnb.sources import Reading, RelationSource, Source
 from sqlnb.sources.base import Header
 from sqlnb.sources.catalog import find_table, name_parts, qualified
 from sqlnb.sources.postgres import Postgres, PostgresQuery
@@ -83,9 +83,7 @@ class Session(ExitStack):
     def rows_for(self, model: Model, text: str) -> Source:
         """The source, opened with its flags, which are then taken out of `options`."""
         reading, self.options = Reading.split(self.options)
-        return open_source(
-            self.source(text), model.con, reading, model.snapshot.structure.text_columns
-        )
+        return model.open_rows(self.source(text), reading)
 
     def notice(self, message: str) -> None:
         if message not in self._said:

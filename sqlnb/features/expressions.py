@@ -13,9 +13,11 @@ from sqlnb.sources import Header
 from sqlnb.steps import Steps
 from sqlnb.templates import Sql, engine, macros, quoting
 
+_TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false"}
+
 
 def unreadable_message(column: Column, value: str) -> str:
-    wanted = "a number" if column.type == "number" else "true or false"
+    wanted = _TYPE_IN_WORDS[column.type]
     return (
         f'Column "{column.name}" holds "{value}" but is read as {wanted}. Correct the value, '
         f'or pass na_values=["{value}"] to treat it as missing.'
@@ -157,7 +159,7 @@ class Expressions:
     def _refusal(self, raw: Sql, column: Column) -> Sql | None:
         if not self.strict or not self.needs_parsing(column):
             return None
-        wanted = "a number" if column.type == "number" else "true or false"
+        wanted = _TYPE_IN_WORDS[column.type]
         before = f'sqlnb: Column "{column.name}" holds "'
         return self._read.refusal(raw, before, f'" but was trained as {wanted}.')
 

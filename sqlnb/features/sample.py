@@ -12,6 +12,7 @@ import pandas as pd
 from sqlnb.database import compute
 from sqlnb.features import specs
 from sqlnb.features.expressions import Expressions
+from sqlnb.features.profile import Profile
 from sqlnb.features.specs import Column, respell
 from sqlnb.features.structure import Structure
 from sqlnb.sources import RelationSource, Source
@@ -36,6 +37,11 @@ class Sample:
     weights: np.ndarray  # the user's row weights, all positive; ones without them
     expansion: np.ndarray  # how many source rows each row stands for; ones if all were taken
     classes: int
+
+    def profile(self, name: str) -> Profile:
+        """A column's values, weighted as they are in the whole source."""
+        values, weights = self.frame[name].to_numpy(), self.weights * self.expansion
+        return Profile.of(self.columns[name], values, np.ones(len(values)), weights, False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,10 +55,7 @@ def ladder(feature: Feature, sample: Sample) -> Ladder:
     """A number's bins are in order, and a category's are not."""
     assert isinstance(feature, specs.ColumnFeature)
     name, column = feature.column, sample.columns[feature.column]
-    weights = sample.weights * sample.expansion
-    profile = Profile.of(
-        column, sample.frame[name].to_numpy(), np.ones(len(weights)), weights, False
-    )
+    profile = sample.profile(name)
     if isinstance(feature, specs.Categorical):
         order = pd.DataFrame({"rarity": -profile.weights, "value": profile.values}).sort_values(
             ["rarity", "value"]

@@ -14,7 +14,6 @@ from sqlnb.counting.count import class_sizes
 from sqlnb.database import explained, scratch, traced
 from sqlnb.errors import LimitError, OptionError, choices
 from sqlnb.features import specs
-from sqlnb.features.profile import Profile
 from sqlnb.features.sample import Sample, stratified_sample
 from sqlnb.features.specs import Condition, Rule
 from sqlnb.features.structure import Choice, Structure, Target
@@ -58,12 +57,11 @@ def add_rules(source: Source, structure: Structure, options: Options) -> Structu
 
 def conditions_met(structure: Structure, sample: Sample) -> Iterator[tuple[Condition, np.ndarray]]:
     """Each bin and category, with its rows. An uncut number is cut at its quartiles."""
-    weights = sample.weights * sample.expansion
     for feature in sorted(structure.features, key=lambda feature: feature.name):
         if isinstance(feature, specs.Bag) or not isinstance(feature, specs.ColumnFeature):
             continue
         name, values = feature.column, sample.frame[feature.column].to_numpy()
-        profile = Profile.of(sample.columns[name], values, np.ones(len(values)), weights, False)
+        profile = sample.profile(name)
         if isinstance(feature, specs.Categorical | specs.Bernoulli):
             for value in sorted(profile.values[np.argsort(-profile.weights, kind="stable")[:1000]]):
                 yield Condition(name, (profile.column.name_of(value),)), values == value
