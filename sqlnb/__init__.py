@@ -18,10 +18,9 @@ from sqlnb.errors import (
 )
 
 if TYPE_CHECKING:
-    from sqlnb.api import drop, fit, from_counts, list_models, load
+    from sqlnb.api import cross_validate, drop, fit, from_counts, list_models, load
     from sqlnb.estimator import NaiveBayesClassifier as NaiveBayesClassifier
-    from sqlnb.evaluation.compare import compare
-    from sqlnb.evaluation.cross_validation import cross_validate
+    from sqlnb.evaluate.compare import compare
     from sqlnb.model import Model
     from sqlnb.sources.postgres import Postgres
 
@@ -49,8 +48,8 @@ _HOMES = {
     "Model": "model",
     "NaiveBayesClassifier": "estimator",
     "Postgres": "sources.postgres",
-    "compare": "evaluation.compare",
-    "cross_validate": "evaluation.cross_validation",
+    "compare": "evaluate.compare",
+    "cross_validate": "api",
 }
 
 

@@ -3,18 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlnb.changes import require_additive, with_settings
-from sqlnb.counting.batch import Batch, batch_name, count_batch, make_batch
-from sqlnb.counting.published import read_counts
-from sqlnb.counting.snapshot import Snapshot
-from sqlnb.database import Database
+from sqlnb.core.options import Options
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.count.batch import Batch, batch_name, count_batch, make_batch
+from sqlnb.count.published import read_counts
+from sqlnb.engine.database import Database, connect
 from sqlnb.errors import OptionError, notify
-from sqlnb.features.survey import Survey
-from sqlnb.learning import declared_text, learn, require_two_classes
+from sqlnb.evaluate.cross_validation import Trial
+from sqlnb.evaluate.folds import Splitting
+from sqlnb.methods import fit_options
+from sqlnb.methods.learn import declared_text, learn, require_two_classes, survey_of
 from sqlnb.model import Model
-from sqlnb.options import Options
-from sqlnb.sources import Reading, open_source
-from sqlnb.storage.store import Store, open_store
+from sqlnb.present.results import CrossValidation
+from sqlnb.score.decide import Decision
+from sqlnb.sources import Reading, in_duckdb, open_source
+from sqlnb.store.changes import require_additive, with_settings
+from sqlnb.store.store import Store, open_store
 
 
 def fit(
@@ -47,13 +51,14 @@ def fit(
     with open_store(con, name) as store:
         store.require_room(replace)
         if like is None:
-            snapshot, rows = _fit_anew(source, target, store, reading, first, Options.of(given))
+            snapshot, rows = _fit_anew(source, target, store, reading, first, fit_options(given))
         else:
             pattern = like if isinstance(like, Model) else load(like, con=store.con)
             snapshot, rows = _fit_like(
                 pattern.snapshot, source, target, store, reading, first, given
             )
-        return Model(store, store.create(snapshot, [rows], replace))
+        store.create(snapshot, [rows], replace)
+        return Model(store)
 
 
 def _fit_anew(
@@ -62,7 +67,7 @@ def _fit_anew(
     if not isinstance(target, str):
         raise OptionError('Give the name of the label column as text, as in target="class".')
     rows = open_source(source, store.con, reading, declared_text(options))
-    learned = learn(rows, Survey(rows, target, options))
+    learned = learn(rows, survey_of(rows, target, options))
     snapshot = learned.snapshot(options)
     if not snapshot.structure.columns:
         notify("No column is of any use, so the model predicts the priors for every row.")
@@ -117,8 +122,30 @@ def from_counts(
         structure, tally = read_counts(table, target, class_counts)
         require_two_classes(target, tally.labels)
         snapshot = with_settings(Snapshot.of(structure, Options().settings, tally), given)
-        version = store.create(snapshot, [Batch(batch_name(batch, "counts"), tally)], replace)
-        return Model(store, version)
+        store.create(snapshot, [Batch(batch_name(batch, "counts"), tally)], replace)
+        return Model(store)
+
+
+def cross_validate(
+    source: Any, target: str, *, con: Database = None, **options: Any
+) -> CrossValidation:
+    """Estimate how a model will do on new rows. Nothing is stored.
+
+    It takes the keywords of `Splitting` (folds, repeats, test_size, group_by, order_by), of
+    `Decision` (positive, threshold, costs), and those of `fit`.
+
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"sky": ["sun"] * 6 + ["rain"] * 4, "play": list("YYYYYNNNNN")})
+    >>> cross_validate(rows, "play", folds="loo").accuracy
+    0.9
+    """
+    reading, options = Reading.split(options)
+    splitting, options = Splitting.split(options)
+    decision, options = Decision.split(options)
+    chosen = fit_options(options)
+    rows = open_source(source, connect(con, create=False), reading, declared_text(chosen))
+    trial = Trial(in_duckdb(rows, "Cross-validation"), target, splitting, chosen)
+    return CrossValidation(**vars(trial.run(chosen, decision)))
 
 
 def load(name: str = "model", con: Database = None, *, read_only: bool = False) -> Model:
@@ -126,7 +153,8 @@ def load(name: str = "model", con: Database = None, *, read_only: bool = False) 
     if con is None:
         raise OptionError('Say where the model is, as in load("churn", con="models.duckdb").')
     with open_store(con, name, create=False, read_only=read_only) as store:
-        return Model(store, store.read())
+        store.read()
+        return Model(store)
 
 
 def list_models(con: Database) -> list[str]:

@@ -17,20 +17,18 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from sqlnb.changes import require_additive
-from sqlnb.counting.batch import Batch, batch_name, count_batch
-from sqlnb.counting.snapshot import Snapshot
-from sqlnb.counting.tally import add
-from sqlnb.database import Database, scratch
-from sqlnb.features.survey import Survey
-from sqlnb.learning import learn
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.tally import add
+from sqlnb.count.batch import Batch, batch_name, count_batch
+from sqlnb.engine.database import Database, scratch
+from sqlnb.engine.templates import identifier
+from sqlnb.methods import estimate, fit_options, method_named
+from sqlnb.methods.learn import learn, survey_of
 from sqlnb.model import Model
-from sqlnb.options import TREES, Options
-from sqlnb.scoring.estimate import estimate
-from sqlnb.scoring.predict import Output, predict
+from sqlnb.score.predict import Output, predict
 from sqlnb.sources import Reading, Source, open_source
-from sqlnb.storage.store import open_store
-from sqlnb.templates import identifier
+from sqlnb.store.changes import require_additive
+from sqlnb.store.store import open_store
 
 _WEIGHT, _PREFIX = "sample weight of sqlnb", "output of sqlnb: "
 
@@ -89,7 +87,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.unique(self._start(X, y, sample_weight))
         return self
 
-    @available_if(lambda self: self.method not in TREES)
+    @available_if(lambda self: not method_named(self.method).not_additive_because)
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> NaiveBayesClassifier:
@@ -115,7 +113,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "snapshot_")
         snapshot, frame = self.snapshot_, self._frame(X, reset=False)
         scored = predict(
-            snapshot, self.card_, open_source(frame, scratch(), Reading()), Output(prefix=_PREFIX)
+            self.card_, open_source(frame, scratch(), Reading()), Output(prefix=_PREFIX)
         )
         wanted = ", ".join(identifier(_PREFIX + name) for name in snapshot.outputs.values())
         found = dict(zip(snapshot.outputs, scored.select(wanted).fetchnumpy().values()))
@@ -140,7 +138,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "snapshot_")
         whole = Batch(batch_name(None, "fit"), self.snapshot_.tally)
         with open_store(con, name) as store:
-            return Model(store, store.create(self.snapshot_, [whole], replace))
+            store.create(self.snapshot_, [whole], replace)
+            return Model(store)
 
     def _start(self, X: Any, y: Any, sample_weight: Any) -> np.ndarray:
         frame, target = self._frame(X, reset=True), str(getattr(y, "name", None) or "class")
@@ -150,10 +149,12 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         given = self.get_params()
         if given["features"] is None and not given["exclude"] and not hasattr(X, "columns"):
             given["features"] = list(frame.columns)  # an array has no identifiers to leave out
-        weighted = Options.of(given | {"sample_weight": None if sample_weight is None else _WEIGHT})
-        learned = learn(source, Survey(source, target, weighted))
+        weighted = fit_options(
+            given | {"sample_weight": None if sample_weight is None else _WEIGHT}
+        )
+        learned = learn(source, survey_of(source, target, weighted))
         self._keep(
-            Snapshot.of(learned.structure, Options.of(given).settings, learned.counted.tally())
+            Snapshot.of(learned.structure, fit_options(given).settings, learned.counted.tally())
         )
         return labels
 

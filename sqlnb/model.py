@@ -4,32 +4,35 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
-from sqlnb import changes
-from sqlnb.counting.batch import Batch, batch_name, count_batch
-from sqlnb.counting.snapshot import Snapshot
-from sqlnb.database import Database, explained
-from sqlnb.display import Displayed, Document
+from sqlnb.core.scorecard import Scorecard
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.count.batch import Batch, batch_name, count_batch
+from sqlnb.engine.database import Database
 from sqlnb.errors import OptionError, notify
-from sqlnb.features.target import refuse_near_duplicates
-from sqlnb.files import replacing
-from sqlnb.scoring.decide import Decision
-from sqlnb.scoring.explain import explain
-from sqlnb.scoring.one_row import RowScorer
-from sqlnb.scoring.predict import Output, predict
+from sqlnb.evaluate.evaluate import evaluate
+from sqlnb.evaluate.importance import importance, likelihood_ratios
+from sqlnb.evaluate.verify import verify
+from sqlnb.features.target import refuse_near_duplicates, typed_labels
+from sqlnb.present.document import Displayed, Document
+from sqlnb.present.models import describe_model
+from sqlnb.present.report import write_report
+from sqlnb.present.results import Evaluation, Verification
+from sqlnb.present.write import replacing, write_texts
+from sqlnb.score.decide import Decision
+from sqlnb.score.explain import explain
+from sqlnb.score.export import scoring_query
+from sqlnb.score.one_row import RowScorer
+from sqlnb.score.predict import Output, predict
+from sqlnb.score.training import dbt_files, script
 from sqlnb.sources import Reading, Source, open_source
-from sqlnb.storage import tables
-from sqlnb.storage.store import Store, Version, open_store
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from sqlnb.evaluation.evaluate import Evaluation
-    from sqlnb.evaluation.verify import Verification
+from sqlnb.store import changes, tables
+from sqlnb.store.store import Store, open_store
 
 PathLike = str | os.PathLike[str]
 
@@ -44,8 +47,8 @@ class Model(Displayed):
     Every verb that takes a source also takes the keywords of `Reading`, such as `where`.
     """
 
-    def __init__(self, store: Store, version: Version) -> None:
-        self.store, self._version = store, version
+    def __init__(self, store: Store) -> None:
+        self.store = store
         self._row_scorer: RowScorer | None = None
 
     # What it is
@@ -59,16 +62,13 @@ class Model(Displayed):
         return self.store.con
 
     @property
-    def version(self) -> Version:
-        """The model as it is stored now, even if another writer or a rollback has changed it."""
-        with explained():
-            if self.store.revision() not in (None, self._version.revision):
-                self._version = self.store.read()
-        return self._version
+    def card(self) -> Scorecard:
+        """The numbers that scoring adds up, as they are stored now."""
+        return self.store.current()
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.version.snapshot
+        return self.card.snapshot
 
     @property
     def target(self) -> str:
@@ -85,7 +85,7 @@ class Model(Displayed):
     @property
     def classes(self) -> list[Any]:
         """The labels, in their own type and in sorted order."""
-        return self.snapshot.labels
+        return typed_labels(self.snapshot)
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -95,13 +95,12 @@ class Model(Displayed):
     @property
     def left_out(self) -> dict[str, str]:
         """Each column that is not used, and why."""
-        return {c.name: c.reason for c in self.snapshot.structure.choices if c.kind is None}
+        return self.snapshot.structure.left_out
 
     @property
     def features(self) -> pd.DataFrame:
         """Each feature with its kind, the reason for it, and its weight."""
-        version = self.version
-        return tables.feature_rows(version.snapshot, version.card).drop(columns="position")
+        return tables.feature_rows(self.card).drop(columns="position")
 
     counts = _stored_table("counts", "The rows and weight of each (feature, value, class).")
     moments = _stored_table("moments", "The moments of each (batch, feature, class).")
@@ -111,15 +110,10 @@ class Model(Displayed):
 
     def importance(self) -> pd.DataFrame:
         """How much each feature moves the scores, most first."""
-        from sqlnb.evaluation.importance import importance
-
-        version = self.version
-        return importance(version.snapshot, version.card)
+        return importance(self.card)
 
     def likelihood_ratios(self, positive: Any = None) -> pd.DataFrame:
         """P(value | class) / P(value | the other classes), with intervals and counts."""
-        from sqlnb.evaluation.importance import likelihood_ratios
-
         return likelihood_ratios(self.snapshot, positive)
 
     # Using it
@@ -132,19 +126,16 @@ class Model(Displayed):
         costs) change how the prediction is made. `top_k` adds the k most probable classes,
         `log_scores` adds each class's raw log score, and `prefix` goes before the new names.
         """
-        version, (output, options) = self.version, Output.split(options)
-        return predict(
-            version.snapshot, version.card_with(priors), self._open(source, options), output
-        )
+        output, options = Output.split(options)
+        return predict(self.card.with_priors(priors), self._open(source, options), output)
 
     def predict_one(
         self, row: Mapping[str, Any], *, priors: Any = None, **options: Any
     ) -> dict[str, Any]:
         """The outputs of `predict` for one row, given as a mapping in which None is missing."""
-        version = self.version
-        card = version.card_with(priors)
+        card = self.card.with_priors(priors)
         if self._row_scorer is None or self._row_scorer.card is not card:
-            self._row_scorer = RowScorer(version.snapshot, card)
+            self._row_scorer = RowScorer(card)
         return self._row_scorer.score(row, Output.of(options))
 
     def explain(
@@ -155,10 +146,8 @@ class Model(Displayed):
         Without `top`, a row's evidence includes the prior's and adds up to the log odds. With it,
         only that many of the strongest features are kept. It takes the keywords of `Decision`.
         """
-        version, (decision, options) = self.version, Decision.split(options)
-        return explain(
-            version.snapshot, version.card_with(priors), self._open(source, options), top, decision
-        )
+        decision, options = Decision.split(options)
+        return explain(self.card.with_priors(priors), self._open(source, options), top, decision)
 
     def evaluate(
         self,
@@ -173,50 +162,38 @@ class Model(Displayed):
         Rows are weighted by the model's weight column if the source has it, unless
         `sample_weight` names another or is False.
         """
-        from sqlnb.evaluation.evaluate import evaluate
-
         decision, options = Decision.split(options)
-        version, rows = self.version, self._open(source, options)
-        return evaluate(
-            self.store, version.snapshot, version.card_with(priors), rows, decision, sample_weight
+        rows = self._open(source, options)
+        measures = evaluate(
+            self.store, self.card.with_priors(priors), rows, decision, sample_weight
         )
+        return Evaluation(**vars(measures))
 
     def verify(self, source: Any, **options: Any) -> Verification:
         """Compare the stored macro with the NumPy reference, on a sample of a source."""
-        from sqlnb.evaluation.verify import verify
-
-        return verify(self.store, self._open(source, options))
+        return Verification(**vars(verify(self.store, self._open(source, options))))
 
     def report(self, path: PathLike, source: Any, **options: Any) -> Path:
         """Write one HTML file on the model and its results, with `evaluate`'s options."""
-        from sqlnb.report import write_report
-
         reading, options = Reading.split(options)
         rows = self.open_rows(source, reading)
-        return write_report(path, self, rows, self.evaluate(rows, **options))
+        result = self.evaluate(rows, **options)
+        card = self.card.with_priors(options.get("priors"))
+        return write_report(path, card, rows, result, self.store.files())
 
     def to_sql(
         self, source: str, dialect: str = "duckdb", *, priors: Any = None, **options: Any
     ) -> str:
         """One self-contained SELECT that scores a table, with `predict`'s options."""
-        from sqlnb.export.query import scoring_query
-
-        version = self.version
-        return scoring_query(
-            version.snapshot, version.card_with(priors), source, dialect, Output.of(options)
-        )
+        return scoring_query(self.card.with_priors(priors), source, dialect, Output.of(options))
 
     def to_script(self, train: str, score: str) -> str:
         """A DuckDB script that trains this model's structure on one table and scores another."""
-        from sqlnb.export.training import script
-
         return script(self.snapshot, self.name, train, score)
 
     def to_dbt(self, folder: PathLike, train: str, score: str) -> list[Path]:
         """Write dbt models that train on the dbt model `train`, and score the dbt model `score`."""
-        from sqlnb.export.training import write_dbt
-
-        return write_dbt(self.snapshot, self.name, folder, train, score)
+        return write_texts(folder, dbt_files(self.snapshot, self.name, train, score))
 
     # Changing it
 
@@ -272,7 +249,8 @@ class Model(Displayed):
         """The whole model, batches included, stored in another database or under another name."""
         snapshot, batches = self.store.read_whole()
         with open_store(con, name or self.name) as store:
-            return Model(store, store.create(snapshot, batches, replace))
+            store.create(snapshot, batches, replace)
+            return Model(store)
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
         """Write the model as one file: a DuckDB database that holds nothing else."""
@@ -294,9 +272,7 @@ class Model(Displayed):
         self.close()
 
     def describe(self) -> Document:
-        from sqlnb.display.models import describe_model
-
-        return describe_model(self)
+        return describe_model(self.name, self.card)
 
     def open_rows(self, source: Any, reading: Reading) -> Source:
         """A source on the model's connection, with a file's text columns kept as written."""
@@ -306,7 +282,7 @@ class Model(Displayed):
         return self.open_rows(source, Reading.of(options))
 
     def _count(self, name: str, source: Any, reading: Reading, weight: Any) -> Batch:
-        snapshot = self._version.snapshot
+        snapshot = self.snapshot
         weight = snapshot.settings.sample_weight if weight is ... else weight or None
         rows = self.open_rows(source, reading)
         batch = count_batch(name, rows, snapshot.structure, weight)
@@ -320,6 +296,6 @@ class Model(Displayed):
         self.store.require_writable()
         changes.require_additive(self.snapshot, verb)
 
-    def _change(self, change: Callable[[], Version]) -> Model:
-        self._version = self.store.atomically(change)
+    def _change(self, change: Callable[[], Scorecard]) -> Model:
+        self.store.atomically(change)
         return self

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from sqlnb.counting.snapshot import Snapshot
-from sqlnb.counting.tally import CLASSES, COUNTS, MOMENTS, Tally
-from sqlnb.features import specs
-from sqlnb.features.structure import Structure
+from sqlnb.core import specs
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.structure import Structure
+from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally
 
 Rows: TypeAlias = pd.DataFrame
 

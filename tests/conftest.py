@@ -24,6 +24,19 @@ def con():
         yield connection
 
 
+@pytest.fixture
+def put(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of larger data sets."""

@@ -11,7 +11,7 @@ import pytest
 
 import sqlnb
 from sqlnb.cli import main
-from sqlnb.options import Options
+from sqlnb.core.options import Options
 from tests.helpers import FIXTURES, PENGUINS, ROOT
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import sqlnb
 from sqlnb import NaiveBayesClassifier
-from sqlnb.options import Options
+from sqlnb.core.options import Options
 from tests.helpers import assert_close, shares, simple
 
 ROWS = simple(classes=3)

@@ -11,8 +11,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sqlnb
-from sqlnb.files import write_file
-from sqlnb.templates import macros
+from sqlnb.engine.templates import macros
+from sqlnb.present.write import write_file
 from tests.helpers import HOSTILE, assert_close, shares
 
 # The names that sqlnb's own SQL uses are as likely to trip it as quotes are.
@@ -113,4 +113,4 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 
 def test_a_template_cannot_print_an_unquoted_value():
     with pytest.raises(TypeError, match="without a filter"):
-        macros("scoring.sql").or_nothing("1; drop table t")
+        macros("score/scoring.sql").or_nothing("1; drop table t")

@@ -34,9 +34,7 @@ SETTINGS = st.fixed_dictionaries(
 
 
 def expected(model, frame):
-    return reference.probabilities(
-        model.snapshot, as_read(frame, model), model.version.card.weights
-    )
+    return reference.probabilities(model.snapshot, as_read(frame, model), model.card.weights)
 
 
 @given(st.integers(0, 1000), st.integers(2, 4), st.sampled_from([8, 60]), SETTINGS, st.booleans())

@@ -66,7 +66,7 @@ select 'unreadable', 0, {{ no_text }}, feature, value, 0, 0, {{ no_number }}, {{
 from (
     select {{ engine.unzip(words("feature", "value"), [engine.strings(checks | list), shared.each("problem", checks)]) }}
     from (
-{% with chain = none %}{% include "check.sql" %}{% endwith +%}
+{% with chain = none %}{% include "count/check.sql" %}{% endwith +%}
     ) as checked
 ) as problems
 where value is not null

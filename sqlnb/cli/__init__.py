@@ -6,8 +6,8 @@ import sys
 from sqlnb.cli import commands  # noqa: F401 (importing them registers them)
 from sqlnb.cli.app import app
 from sqlnb.cli.flags import in_flags
-from sqlnb.display import printable
 from sqlnb.errors import Error
+from sqlnb.present.document import printable
 
 
 def main() -> None:

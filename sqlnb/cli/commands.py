@@ -28,21 +28,24 @@ Shown = Literal[
 
 
 def _show_model(session: "Session", model: "sqlnb.Model") -> None:
-    from sqlnb.display.models import model_facts
+    from sqlnb.present.models import model_facts
 
-    session.show(model.describe(), model_facts(model))
+    session.show(model.describe(), model_facts(model.name, model.card))
 
 
 def _show_change(session: "Session", model: "sqlnb.Model", before: int) -> None:
-    from sqlnb.display import Document
-    from sqlnb.display.models import model_facts
+    from sqlnb.present.document import Document
+    from sqlnb.present.models import model_facts
 
     said = f'Model "{model.name}" now has {model.rows:,} rows ({model.rows - before:+,})'
-    session.show(Document(f"{said} and {len(model.classes):,} classes."), model_facts(model))
+    session.show(
+        Document(f"{said} and {len(model.classes):,} classes."),
+        model_facts(model.name, model.card),
+    )
 
 
 def _show_evaluation(session: "Session", result: Any) -> None:
-    from sqlnb.display.results import evaluation_facts
+    from sqlnb.present.results import evaluation_facts
 
     session.show(result.describe(), evaluation_facts(result))
 
@@ -259,7 +262,7 @@ def show(
 @command("list")
 def list_(session: "Session") -> None:
     """List the models in a database."""
-    from sqlnb.storage.store import Store
+    from sqlnb.store.store import Store
 
     session.table(Store(session.connect(), session.name).catalogue())
 
@@ -292,7 +295,7 @@ def export(
     replace: Replace = False,
 ) -> None:
     """Write a model as SQL, or as one portable file."""
-    from sqlnb.files import replacing
+    from sqlnb.present.write import replacing
 
     if format != "query" and (dialect != "duckdb" or session.options):
         raise OptionError(f"--format {format} is for DuckDB, and takes no scoring options.")

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from sqlnb.core.options import Options, Settings
 from sqlnb.errors import OptionError
-from sqlnb.options import Options, Settings
 
 
 @dataclass(frozen=True)

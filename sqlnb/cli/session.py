@@ -23,18 +23,20 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.cli.flags import in_flags
-from sqlnb.database import Workspace, explained, opened, scratch, traced, tracer
-from sqlnb.display import Document, printable
-from sqlnb.display.rows import fitted
+from sqlnb.engine.database import explained, opened, scratch
+from sqlnb.engine.execute import execute, plan_over, tracer
+from sqlnb.engine.templates import macros
+from sqlnb.engine.workspace import Workspace
 from sqlnb.errors import Notice, OptionError
-from sqlnb.files import write_file
 from sqlnb.model import Model
+from sqlnb.present.document import Document, printable
+from sqlnb.present.rows import fitted
+from sqlnb.present.write import write_file
 from sqlnb.sources import Reading, RelationSource, Source
 from sqlnb.sources.base import Header
 from sqlnb.sources.catalog import find_table, name_parts, qualified
 from sqlnb.sources.postgres import Postgres, PostgresQuery
-from sqlnb.storage.store import Store
-from sqlnb.templates import macros
+from sqlnb.store.store import Store
 
 PREVIEW_ROWS = 20
 GRACE = 0.7  # seconds in which to clean up after Ctrl-C
@@ -67,7 +69,7 @@ class Session(ExitStack):
         """The database: read-only unless the command writes, and in memory if it needs none."""
         db = None if optional and not self.db.exists() else self.db
         con = self.enter_context(opened(db, read_only=not write, create=create))
-        con.execute("set enable_progress_bar = true; set enable_progress_bar_print = false")
+        execute(con, "set enable_progress_bar = true; set enable_progress_bar_print = false")
         if self._shows_progress:
             self._progress.enter_context(_progress(con))
             self.callback(self._progress.close)
@@ -75,7 +77,8 @@ class Session(ExitStack):
 
     def model(self, *, write: bool = False) -> Model:
         store = Store(self.connect(write=write), self.name)
-        return Model(store, store.read())
+        store.read()
+        return Model(store)
 
     def source(self, text: str) -> Any:
         return text if self._server is None else Postgres(self._server, text)
@@ -141,7 +144,7 @@ class Session(ExitStack):
         # By way of a file, so that a failure prints no half of a table.
         workspace = Workspace()
         path = workspace.folder / "rows"
-        rows.query("result", traced(macros("output.sql").copy(str(path), self.as_json)))
+        plan_over(rows, "result", macros("present/output.sql").copy(str(path), self.as_json))
         self._progress.close()
         with path.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)
@@ -176,9 +179,10 @@ class Session(ExitStack):
             assert isinstance(source, RelationSource)
             try:
                 with source.running():
-                    rows.query(
+                    plan_over(
+                        rows,
                         "result",
-                        traced(macros("output.sql").create(qualified(name_parts(table)), replace)),
+                        macros("present/output.sql").create(qualified(name_parts(table)), replace),
                     )
             except (duckdb.CatalogException, duckdb.BinderException) as error:
                 raise OptionError(

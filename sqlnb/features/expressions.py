@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlnb.features import specs
-from sqlnb.features.specs import Column, Feature
-from sqlnb.features.structure import Structure
+from sqlnb.core import specs
+from sqlnb.core.specs import Column, Feature
+from sqlnb.core.structure import Structure
+from sqlnb.engine.steps import Steps
+from sqlnb.engine.templates import Sql, engine, macros, quoting
 from sqlnb.sources import Header
-from sqlnb.steps import Steps
-from sqlnb.templates import Sql, engine, macros, quoting
 
 _TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false"}
 
@@ -51,8 +51,8 @@ class Expressions:
         self.engine = engine(dialect)
         self.checks: dict[str, Check] = {}  # by column
         self.steps = Steps(dialect)
-        self._read = macros("reading.sql", dialect)
-        self._feature = macros("features.sql", dialect)
+        self._read = macros("features/reading.sql", dialect)
+        self._feature = macros("features/features.sql", dialect)
         self._readings: dict[Column, Sql] = {}
 
     # Columns
@@ -183,7 +183,7 @@ class Expressions:
         )
 
     def distribution(self, feature: specs.Numeric) -> Any:
-        return macros(f"distributions/{feature.distribution}.sql", self.dialect)
+        return macros(f"features/distributions/{feature.distribution}.sql", self.dialect)
 
     def amounts(self, feature: specs.CountColumns) -> list[Sql]:
         amounts = (self._feature.positive(self.reading(name)) for name in feature.members)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from sqlnb.core import specs
+from sqlnb.core.options import ColumnUse, Options, names_in
+from sqlnb.core.specs import Column, Feature, spell
+from sqlnb.engine.templates import DISTRIBUTIONS
 from sqlnb.errors import OptionError, choices
-from sqlnb.features import specs
 from sqlnb.features.profile import Profile, as_numbers, as_text, refuse_stray
-from sqlnb.features.specs import Column, Feature, spell
-from sqlnb.options import TREES, Options, names_in
 from sqlnb.sources import Field, Header
-from sqlnb.templates import DISTRIBUTIONS
 
 LEAST_PROSE_VALUES, LEAST_PROSE_WORDS = 40, 5
 LEAST_ROWS_TO_JUDGE_UNIQUE = 20
@@ -50,7 +50,9 @@ class Decision:
     reason: str
 
 
-def infer(field: Field, profile: Profile, options: Options, wanted: bool) -> Decision:
+def infer(
+    field: Field, profile: Profile, options: Options, use: ColumnUse, wanted: bool
+) -> Decision:
     """The default for a column. One that the user listed (`wanted`) is never left out."""
     column, name = profile.column, field.name
     if field.family == "list" and wanted:
@@ -61,12 +63,12 @@ def infer(field: Field, profile: Profile, options: Options, wanted: bool) -> Dec
         return Decision(column, specs.Categorical(name, name), f"declared, {_how_many(profile)}")
     refuse_stray(profile)
     if column.type == "number":
-        return _number(profile, options)
+        return _number(profile, options, use)
     if column.type == "boolean":
         return Decision(column, specs.Categorical(name, name), "true or false")
-    if _is_prose(profile) and options.method in TREES and not wanted:
+    if _is_prose(profile) and not use.reads_prose and not wanted:
         return Decision(column, None, "prose, which a tree cannot split")
-    if _is_prose(profile) and options.method not in TREES:
+    if _is_prose(profile) and use.reads_prose:
         return Decision(
             column, _text(name, {}, options), f"prose, {_words(profile):.0f} words a value"
         )
@@ -107,12 +109,12 @@ def _are_dates(profile: Profile) -> bool:
     return is_text and all(_DATE.fullmatch(value) for value in profile.values)
 
 
-def _number(profile: Profile, options: Options) -> Decision:
+def _number(profile: Profile, options: Options, use: ColumnUse) -> Decision:
     column, name = profile.column, profile.column.name
     category = specs.Categorical(name, name)
     if _ID.search(name):
         return Decision(column, category, f"a number named like an id, {_how_many(profile)}")
-    if options.method != "naive" or (options.bins is not None and profile.distinct > 2):
+    if use.cuts_numbers or (options.bins is not None and profile.distinct > 2):
         cuts = (
             profile.quantile_cuts(int(options.bins)) if isinstance(options.bins, Integral) else ()
         )
@@ -170,6 +172,7 @@ def grant(
     typed: Profile,
     asked: dict[str, Any],
     options: Options,
+    use: ColumnUse,
     header: Header,
 ) -> Decision:
     """The feature that a user asked for."""
@@ -200,7 +203,7 @@ def grant(
         numbers = as_numbers(raw, marks) if typed.column.type != "number" else typed
         column = numbers.column
         if kind == "binned":
-            feature = specs.Binned(name, name, _cuts(numbers, asked, options))
+            feature = specs.Binned(name, name, _cuts(numbers, asked, options, use))
         else:
             feature = specs.Numeric(name, name, kind)
     if "missing" in asked:
@@ -214,9 +217,11 @@ def count_columns(
     return specs.CountColumns(name, members=tuple(members), **_bag(asked, options))
 
 
-def _cuts(profile: Profile, asked: dict[str, Any], options: Options) -> tuple[float, ...]:
+def _cuts(
+    profile: Profile, asked: dict[str, Any], options: Options, use: ColumnUse
+) -> tuple[float, ...]:
     if "cuts" not in asked:
-        supervised = options.method != "naive" or options.bins in ("tree", "mdl")
+        supervised = use.cuts_numbers or options.bins in ("tree", "mdl")
         if "bins" not in asked and supervised:
             return ()
         bins = asked.get("bins", options.bins or 10)

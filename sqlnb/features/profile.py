@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.missing import MISSING_SPELLINGS
+from sqlnb.core.specs import Column
 from sqlnb.errors import DataError
-from sqlnb.features.specs import Column
-from sqlnb.files.cells import MISSING_SPELLINGS
 from sqlnb.sources import Field, Header
 
 MOST_WHOLE_CATEGORIES, LEAST_ROWS_PER_CATEGORY = 20, 5

@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sqlnb.database import compute
-from sqlnb.features import specs
+from sqlnb.core import specs
+from sqlnb.core.specs import Column, respell
+from sqlnb.core.structure import Structure
+from sqlnb.engine.database import compute
+from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.profile import Profile
-from sqlnb.features.specs import Column, respell
-from sqlnb.features.structure import Structure
 from sqlnb.sources import RelationSource, Source
-from sqlnb.templates import Sql, render
 
 SAMPLE_ROWS = 10_000  # a source of up to five times as many is taken whole
 SAMPLE_CELLS = 500_000  # fewer rows are taken from a wide table
@@ -151,7 +151,7 @@ def preview(
         rates = read.engine.doubles(list(draw[0].values()))
         rate = read.engine.item(rates, read.class_place(list(draw[0])))
     sql = render(
-        "preview.sql",
+        "features/preview.sql",
         source.dialect,
         chain=read.steps.render(source.table),
         last=read.steps.last,
@@ -218,6 +218,6 @@ def _tokens(feature: specs.Bag, drawn: Preview) -> np.ndarray:
         tokens[:] = pd.Series([split_tags(text) for text in texts])
         return tokens
     table = {"place": np.arange(len(texts)), "text": texts}
-    found = compute(render("tokens.sql", feature=feature), {"texts": table})
+    found = compute(render("features/tokens.sql", feature=feature), {"texts": table})
     tokens[found["place"]] = pd.Series(map(list, found["tokens"]), dtype=object)
     return tokens

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sqlnb import limits
-from sqlnb.counting.tally import Tally, pool
+from sqlnb.core import limits, specs
+from sqlnb.core.options import ColumnUse, Options, names_in
+from sqlnb.core.specs import Column
+from sqlnb.core.structure import Choice, Structure
+from sqlnb.core.tally import Tally, pool
+from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, OptionError
-from sqlnb.features import kinds, specs
+from sqlnb.features import kinds
 from sqlnb.features.kinds import Decision
 from sqlnb.features.profile import Profile, as_numbers, as_text, typed_profile
 from sqlnb.features.sample import take_sample
-from sqlnb.features.specs import Column
-from sqlnb.features.structure import Choice, Structure
 from sqlnb.features.target import choose_target
-from sqlnb.options import Options, names_in
 from sqlnb.sources import Field, Source
-from sqlnb.templates import render
 
 DEFAULT_GROUP = "counts"  # the feature made of every number column whose kind is "multinomial"
 
@@ -27,8 +27,11 @@ DEFAULT_GROUP = "counts"  # the feature made of every number column whose kind i
 class Survey:
     """The decision for each column of a source, open to revision until the counts agree."""
 
-    def __init__(self, source: Source, target: str, options: Options) -> None:
-        self.source, self.options, self.header = source, options, source.header
+    def __init__(self, source: Source, target: str, options: Options, use: ColumnUse) -> None:
+        self.source = source
+        self.header = source.header
+        self.options = options
+        self.use = use
         label = self.header.find(target, "the target")
         weight = options.sample_weight
         roles = [label] + ([] if weight is None else [self.header.find(weight, "the weight")])
@@ -119,11 +122,15 @@ class Survey:
         field = self._fields[name]
         typed = typed_profile(field, raw, self.header)
         if name in self._asked:
-            return kinds.grant(field, raw, typed, self._asked[name], self.options, self.header)
+            return kinds.grant(
+                field, raw, typed, self._asked[name], self.options, self.use, self.header
+            )
         return self._infer(name, typed)
 
     def _infer(self, name: str, profile: Profile) -> Decision:
-        return kinds.infer(self._fields[name], profile, self.options, self._is_wanted(name))
+        return kinds.infer(
+            self._fields[name], profile, self.options, self.use, self._is_wanted(name)
+        )
 
     def _is_wanted(self, name: str) -> bool:
         return self.options.features is not None or name in self._asked
@@ -183,7 +190,7 @@ class Survey:
         return {name for name in groups if name in asked and "columns" in asked[name]}
 
     def _raw_profiles(self, fields: list[Field], weighted: bool) -> dict[str, Profile]:
-        sql = render("peek.sql", source=self.sample.table, columns=fields)
+        sql = render("features/peek.sql", source=self.sample.table, columns=fields)
         arrays = self.sample.arrays(sql)
         weights = np.ones(len(arrays[0]))
         if weighted:
@@ -212,7 +219,10 @@ class Survey:
         ]
         if suspects:
             sql = render(
-                "distinct.sql", self.source.dialect, source=self.source.table, names=suspects
+                "features/distinct.sql",
+                self.source.dialect,
+                source=self.source.table,
+                names=suspects,
             )
             for name, roughly in zip(suspects, self.source.fetch(sql).iloc[0]):
                 limits.check_values(name, int(roughly / 1.6))  # allowing for the estimate's error

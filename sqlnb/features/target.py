@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from sqlnb import limits
+from sqlnb.core import limits
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.specs import Column
+from sqlnb.core.structure import Target
+from sqlnb.engine.database import scratch
+from sqlnb.engine.execute import execute
+from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, notify
 from sqlnb.features.profile import Profile, as_text, typed_profile
-from sqlnb.features.specs import Column
-from sqlnb.features.structure import Target
 from sqlnb.sources import Field, Header
 
 
@@ -67,3 +73,15 @@ def refuse_fractions(target: Target, labels: list[str]) -> None:
                     f'The target "{target.name}" holds {label}, but its labels are whole numbers. '
                     "Correct the value, or fit again on a table where the column is DOUBLE."
                 )
+
+
+def typed_labels(snapshot: Snapshot) -> list[Any]:
+    """A model's classes in the label's own type."""
+    return list(_typed(tuple(snapshot.classes), snapshot.structure.target.sql_type))
+
+
+@lru_cache(maxsize=32)
+def _typed(labels: tuple[str, ...], sql_type: str) -> tuple[Any, ...]:
+    with scratch() as con:
+        sql = render("features/labels.sql", labels=labels, sql_type=sql_type)
+        return tuple(label for (label,) in execute(con, sql).fetchall())

@@ -9,12 +9,12 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.database import explained
+from sqlnb.core.options import Keywords
+from sqlnb.engine.database import explained
 from sqlnb.errors import OptionError
-from sqlnb.files import FileOptions, is_path, read_files
-from sqlnb.options import Keywords
 from sqlnb.sources.base import Field, Header, NaValues, Source
 from sqlnb.sources.catalog import find_table, no_such_table
+from sqlnb.sources.files import FileOptions, is_path, read_files
 from sqlnb.sources.postgres import Postgres, PostgresSource
 from sqlnb.sources.relation import FileSource, RelationSource, frame_source
 

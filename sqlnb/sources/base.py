@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.specs import spell
+from sqlnb.engine.templates import Sql, render
 from sqlnb.errors import DataError, choices
-from sqlnb.features.specs import spell
-from sqlnb.templates import Sql, render
 
 if TYPE_CHECKING:
     from sqlnb.sources.relation import RelationSource
@@ -54,6 +54,12 @@ class Header:
             f'There is no column "{name}" ({role}) in {self.description}. '
             + choices(name, self._exact)
         )
+
+    def free_name(self, name: str) -> str:
+        """A name like this one that no column has."""
+        while self.get(name):
+            name += "_"
+        return name
 
     def missing(self, name: str) -> tuple[str, ...]:
         """What the user says means "no value" in a column."""
@@ -115,4 +121,6 @@ class Source(ABC):
 
     @cached_property
     def size(self) -> int:
-        return int(self.fetch(render("size.sql", self.dialect, source=self.table)).iloc[0, 0])
+        return int(
+            self.fetch(render("sources/size.sql", self.dialect, source=self.table)).iloc[0, 0]
+        )

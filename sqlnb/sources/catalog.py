@@ -6,10 +6,11 @@ from functools import partial
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
+from sqlnb.engine.execute import execute, plan
+from sqlnb.engine.templates import Sql, quoting, render
 from sqlnb.errors import DataError, choices
 from sqlnb.sources.base import Header
 from sqlnb.sources.relation import RelationSource
-from sqlnb.templates import Sql, quoting, render
 
 _PART = r'"(?:[^"]|"")+"|[^."]+'
 
@@ -32,11 +33,11 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
     The catalog is asked first, because DuckDB would take an unknown name for a Python variable.
     """
     for parts in ([name], name_parts(name)):
-        if not (found := con.execute(render("find_table.sql"), [parts[-1]]).fetchall()):
+        if not (found := execute(con, render("sources/find_table.sql"), [parts[-1]]).fetchall()):
             continue
         table = qualified(parts)
         try:
-            relation = con.sql(f"from {table}")
+            relation = plan(con, f"from {table}")
         except duckdb.CatalogException:
             continue
         except duckdb.BinderException as error:
@@ -50,12 +51,12 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
 
 
 def _draw(con: Connection, table: Sql, share: float) -> duckdb.DuckDBPyRelation:
-    return con.sql(render("spread.sql", source=table, share=share, by_rowid=True))
+    return plan(con, render("sources/spread.sql", source=table, share=share, by_rowid=True))
 
 
 def no_such_table(con: Connection, name: str) -> DataError:
     if re.match(r"\s*(select|from|with)\s", name, re.IGNORECASE):
         return DataError("A source is a name or a path. To use a query, pass con.sql(query).")
-    known = [table for (table,) in con.execute("show tables").fetchall()]
+    known = [table for (table,) in execute(con, "show tables").fetchall()]
     remedy = choices(name, known) if known else "Give the database that holds it (con, or --db)."
     return DataError(f'There is no table, view or file "{name}". {remedy}')

@@ -11,12 +11,14 @@ from typing import Any
 import pandas as pd
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.database import Workspace, scratch, traced
+from sqlnb.engine.database import scratch
+from sqlnb.engine.execute import execute, traced
+from sqlnb.engine.templates import Sql, macros
+from sqlnb.engine.workspace import Workspace
 from sqlnb.errors import DatabaseError, DataError, OptionError
 from sqlnb.sources.base import Family, Field, Header
 from sqlnb.sources.catalog import name_parts, qualified
 from sqlnb.sources.remote import RemoteSource
-from sqlnb.templates import Sql, macros
 
 _TYPES: dict[str, tuple[Family, str]] = {
     "int2": ("integer", "SMALLINT"),
@@ -66,7 +68,7 @@ class Postgres:
             try:
                 with con.transaction(), con.cursor(row_factory=psycopg.rows.tuple_row) as cursor:
                     if own:  # compiling so many expressions takes longer than running them
-                        cursor.execute("set jit = off")
+                        execute(cursor, "set jit = off")
                     yield cursor
             finally:
                 if own:
@@ -88,16 +90,16 @@ class PostgresSource(RemoteSource):
     dialect = "postgres"
 
     def __init__(self, place: Postgres, header: Header, table: Sql | None = None) -> None:
-        self.place, self.sql = place, macros("postgres.sql", "postgres")
+        self.place, self.sql = place, macros("sources/postgres.sql", "postgres")
         self.table = table or qualified(name_parts(place.table), "postgres")
         with place.session() as cursor:
             self.header = replace(
-                header, fields=_fields(cursor.execute(traced(self.sql.columns(self.table))))
+                header, fields=_fields(execute(cursor, self.sql.columns(self.table)))
             )
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.place.session() as cursor:
-            rows, columns = cursor.execute(traced(sql)).fetchall(), _fields(cursor)
+            rows, columns = execute(cursor, sql).fetchall(), _fields(cursor)
         found = pd.DataFrame(rows, columns=[column.name for column in columns], dtype=object)
         return found.astype({c.name: _PANDAS[c.sql_type] for c in columns if c.sql_type in _PANDAS})
 
@@ -126,10 +128,10 @@ class PostgresQuery:
 
     def relation(self) -> Relation:
         """The rows, streamed to a temporary file and read from there by DuckDB."""
-        statements, workspace = macros("postgres.sql", "postgres"), Workspace()
+        statements, workspace = macros("sources/postgres.sql", "postgres"), Workspace()
         path = workspace.folder / "rows.csv"
         with self.place.session() as cursor, path.open("wb") as file:
-            columns = _fields(cursor.execute(statements.columns(statements.subquery(self.sql))))
+            columns = _fields(execute(cursor, statements.columns(statements.subquery(self.sql))))
             with cursor.copy(traced(statements.copy_out(self.sql))) as copy:
                 file.writelines(copy)
         types = {column.name: column.sql_type.removesuffix("[]") for column in columns}
@@ -144,13 +146,13 @@ class PostgresQuery:
 
     def _create(self, kind: str, name: str, replace: bool) -> None:
         statements, target = (
-            macros("postgres.sql", "postgres"),
+            macros("sources/postgres.sql", "postgres"),
             qualified(name_parts(name), "postgres"),
         )
         source = qualified(name_parts(self.place.table), "postgres")
         with self.place.session() as cursor:
-            exists, is_source = cursor.execute(
-                statements.identify(str(target), str(source))
+            exists, is_source = execute(
+                cursor, statements.identify(str(target), str(source))
             ).fetchone()
             if is_source:
                 raise OptionError(
@@ -158,8 +160,8 @@ class PostgresQuery:
                 )
             if exists and not replace:
                 raise OptionError(f'"{name}" exists already. Pass replace=True to replace it.')
-            cursor.execute(traced(statements.drop(kind, target)))
-            cursor.execute(traced(statements.create(kind, target, self.sql)))
+            execute(cursor, statements.drop(kind, target))
+            execute(cursor, statements.create(kind, target, self.sql))
 
 
 def _fields(cursor: Any) -> tuple[Field, ...]:

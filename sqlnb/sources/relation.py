@@ -14,11 +14,12 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.database import columns_of, explain, explained, scratch, traced
+from sqlnb.engine.database import columns_of, explain, explained, scratch
+from sqlnb.engine.execute import execute, plan, plan_over
+from sqlnb.engine.templates import Sql, identifier, render
 from sqlnb.errors import DataError, OptionError
-from sqlnb.files import FileTable
 from sqlnb.sources.base import Family, Field, Header, Source
-from sqlnb.templates import Sql, identifier, render
+from sqlnb.sources.files import FileTable
 
 _FAMILIES: dict[Family, tuple[str, ...]] = {
     "integer": tuple(
@@ -85,15 +86,15 @@ class RelationSource(Source):
             return list(columns_of(self._run(sql)).values())
 
     def _run(self, sql: Sql) -> Relation | Connection:
-        return self.lazy(sql) if self.con is None else self.con.execute(traced(sql))
+        return self.lazy(sql) if self.con is None else execute(self.con, sql)
 
     def lazy(self, sql: Sql, needs: object = None) -> Relation:
         with self.running():
-            text = traced(sql)
+            text = sql
             result = (
-                self.relation.query(str(self.table), text)
+                plan_over(self.relation, str(self.table), text)
                 if self.con is None
-                else self.con.sql(text)
+                else plan(self.con, text)
             )
         assert result is not None  # it is a query
         # Frames and temporary files last as long as their owners do, so the result holds those.
@@ -134,7 +135,7 @@ class RelationSource(Source):
         if self._draw is not None:
             return self._draw(rows / self.size), False
         return self.lazy(
-            render("spread.sql", source=self.table, share=rows / self.size, by_rowid=False)
+            render("sources/spread.sql", source=self.table, share=rows / self.size, by_rowid=False)
         ), False
 
     @contextmanager

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlnb.database import scratch
+from sqlnb.engine.database import scratch
+from sqlnb.engine.templates import macros
 from sqlnb.sources.base import Source
 from sqlnb.sources.relation import RelationSource
-from sqlnb.templates import macros
 
 
 class RemoteSource(Source):
@@ -15,11 +15,11 @@ class RemoteSource(Source):
         is_whole = self.size <= 5 * rows
         share = 2.0 if is_whole else rows / self.size
         sent = self.fetch(
-            macros("remote_sample.sql", self.dialect).send(self.table, columns, share)
+            macros("sources/remote_sample.sql", self.dialect).send(self.table, columns, share)
         )
         con = scratch()
         texts = RelationSource(con.from_df(sent), self.header, con)
-        typed = texts.lazy(macros("remote_sample.sql").receive(texts.table, columns))
+        typed = texts.lazy(macros("sources/remote_sample.sql").receive(texts.table, columns))
         local = RelationSource(typed.materialize(), self.header, con)
         local.header = replace(self.header, fields=columns)  # a date is still known as one
         return local, is_whole

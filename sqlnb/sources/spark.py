@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 from pyspark.errors import PySparkException
 
-from sqlnb.database import traced
+from sqlnb.engine.execute import plan
+from sqlnb.engine.templates import Sql
 from sqlnb.errors import DatabaseError, OptionError
 from sqlnb.sources.base import Family, Field, Header
 from sqlnb.sources.remote import RemoteSource
-from sqlnb.templates import Sql
 
 # By the start of Spark's own name for a type.
 _TYPES: dict[str, tuple[Family, str]] = {
@@ -52,10 +52,10 @@ class SparkSource(RemoteSource):
 
     def lazy(self, sql: Sql) -> Any:
         # Spark formats the query in order to name the frame, so other braces are doubled.
-        text = traced(sql).replace("{", "{{").replace("}", "}}")
+        text = str(sql).replace("{", "{{").replace("}", "}}")
         query = f"with {self.table} as (select * from {{frame}}) select * from ({text}\n) as result"
         with _explained():
-            return self.frame.sparkSession.sql(query, frame=self.frame)
+            return plan(self.frame.sparkSession, query, frame=self.frame)
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         result = self.lazy(sql)

@@ -1,0 +1,27 @@
+-- Reads rows of text. Yields a row for each column whose distinct values are mostly numbers, with
+-- an example that needs a decimal point, one that needs a comma, and one that could take either.
+{% from "sources/files/parts.sql" import cells_of %}
+with cells as (
+    {{ cells_of(rows, columns) }}
+),
+spellings as (
+    select distinct name, cell from cells
+),
+readings as (
+    select name, cell,
+           regexp_full_match(cell, {{ point | string }}) as by_point,
+           regexp_full_match(cell, {{ comma | string }}) as by_comma
+    from spellings
+    where trim(cell) not in ({{ missing | map("string") | commas }})
+)
+select name,
+       min(cell) filter (by_point and not by_comma) as needs_point,
+       min(cell) filter (by_comma and not by_point) as needs_comma,
+       min(cell) filter (by_point and by_comma and regexp_matches(cell, '[.,]')) as either,
+       bool_or((by_point or by_comma) and not regexp_full_match(cell, {{ plain | string }})) as is_local,
+       list_sort(list_distinct(list(nullif(regexp_extract(cell, {{ unit | string }}), ''))
+                               filter (by_point or by_comma))) as units
+from readings
+group by name
+having 2 * count(*) filter (by_point or by_comma) > count(*)
+order by name

@@ -1,0 +1,96 @@
+"""The part of a model that is chosen at `fit` and then frozen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sqlnb.core.specs import Column, Feature, respell
+from sqlnb.errors import OptionError, choices
+
+
+@dataclass(frozen=True)
+class Target:
+    """The label column. Inside sqlnb a label is text; `sql_type` restores its own type."""
+
+    column: Column
+    sql_type: str
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def sort(self, labels: Iterable[str]) -> list[str]:
+        if self.column.type != "number":
+            return sorted(set(labels))
+        return sorted(set(labels), key=lambda label: (float(label), len(label), label))
+
+    def text(self, label: Any) -> str:
+        """A label that the user gave, as sqlnb spells it."""
+        if isinstance(label, bool | np.bool_):
+            label = int(label) if self.column.type == "number" else self.column.booleans[int(label)]
+        if self.column.type == "boolean":
+            return {"1": "true", "0": "false"}.get(str(label), str(label).lower())
+        is_number = self.column.type == "number" or isinstance(label, float)
+        return respell(str(label)) if is_number else str(label)
+
+    def find(self, label: Any, classes: list[str], option: str) -> int:
+        """The position of the class that an option names."""
+        text = self.text(label)
+        if text not in classes:
+            raise OptionError(
+                f'{option} names "{label}", which is not a class. {choices(label, classes)}'
+            )
+        return classes.index(text)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What became of a column, or where a feature came from, and why."""
+
+    name: str
+    kind: str | None  # None: left out
+    reason: str
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What method="tuned" fitted on its sample."""
+
+    weights: dict[str, Any]  # by feature
+    smoothing: dict[str, list[float]]  # by feature
+    offsets: dict[str, float]  # by class
+
+
+@dataclass(frozen=True)
+class Structure:
+    target: Target
+    columns: tuple[Column, ...]
+    features: tuple[Feature, ...]
+    choices: tuple[Choice, ...] = ()
+    fitted: Fitted | None = None
+
+    @cached_property
+    def column(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns that a file must hand over as they are written."""
+        return [
+            column.name for column in (*self.columns, self.target.column) if column.type == "text"
+        ]
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Each column that is not used, and why."""
+        return {choice.name: choice.reason for choice in self.choices if choice.kind is None}
+
+    def with_features(self, features: Iterable[Feature], **changes: Any) -> "Structure":
+        """This structure with other features, and only the columns that they read."""
+        kept = tuple(features)
+        used = {name for feature in kept for name in feature.columns}
+        columns = tuple(column for column in self.columns if column.name in used)
+        return replace(self, columns=columns, features=kept, **changes)

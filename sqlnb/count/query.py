@@ -1,0 +1,85 @@
+"""The counting query: each feature sorted into the part of sql/count/ that its shape calls for."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from sqlnb.core import specs
+from sqlnb.engine.templates import Sql, render
+from sqlnb.features.expressions import Expressions, GroupKey
+
+MOST_GROUPING_SETS = 40  # each takes some 8 MB a thread, and a millisecond to plan
+NUMBERS_PER_SUM = 400
+
+
+def count_sql(
+    read: Expressions,
+    source: Sql,
+    weight: str | None,
+    *,
+    centres: Mapping[str, float] | None = None,
+    fold: str | None = None,
+    is_small: bool = False,
+    most_rows: int | None = None,
+) -> Sql:
+    label = read.group_key(read.structure.target.column)
+    row_weight = None if weight is None else read.weight(weight)
+    row_fold = None if fold is None else read.kept(fold)
+    keep = [name for name in (label.key, row_fold, row_weight) if name]
+    categories, bags, amounts, numbers = [], [], [], []
+    for feature in read.structure.features:
+        entry: dict[str, Any] = {"feature": feature.name}
+        if isinstance(feature, specs.Numeric):
+            centre = None if centres is None else centres[feature.name]
+            numbers.append(entry | {"x": read.measure(feature), "centre": centre})
+        elif isinstance(feature, specs.CountColumns):
+            for name, x in zip(feature.members, read.amounts(feature)):
+                amounts.append(entry | {"column": name, "x": x})
+        elif isinstance(feature, specs.Text | specs.Tags):
+            bags.append(entry | {"tokens": read.token_rows(feature, Sql("counted_rows"), keep)})
+        else:
+            categories.append(entry | _group_key(read, feature)._asdict())
+
+    side_by_side, stacked = [], defaultdict(list)
+    for category in categories:
+        if is_small or len(categories) > MOST_GROUPING_SETS:
+            stacked[category["type"]].append(category)
+        else:  # two features may share an expression, but each needs a set of its own
+            side_by_side.append(
+                category | {"key": read.steps.rename("feature_keys", "key", category["key"])}
+            )
+    return render(
+        "count/count.sql",
+        read.dialect,
+        chain=read.steps.render(source),
+        last=read.steps.last,
+        label=label.key,
+        label_name=label.name(label.key),
+        weight=row_weight,
+        fold=row_fold,
+        side_by_side=side_by_side,
+        stacked=list(stacked.values()),
+        # A long list falls out of the processor's cache, but each further one is a scan to plan.
+        stacked_at_once=max(24, len(categories) // (2 if is_small else 12) + 1),
+        bags=bags,
+        amounts=_batches(amounts),
+        numbers=_batches(numbers),
+        checks=read.checks,
+        most_rows=most_rows,
+    )
+
+
+def _group_key(read: Expressions, feature: specs.Feature) -> GroupKey:
+    if isinstance(feature, specs.Coded):
+        return GroupKey(read.code(feature), "code", partial(read.name_of_code, feature))
+    assert isinstance(feature, specs.Categorical)
+    if feature.missing_is_value:
+        return GroupKey(read.category(feature)[0], "text", Sql)
+    return read.group_key(read.structure.column[feature.column])
+
+
+def _batches(items: Sequence[Any]) -> list[Sequence[Any]]:
+    return [
+        items[start : start + NUMBERS_PER_SUM] for start in range(0, len(items), NUMBERS_PER_SUM)
+    ]

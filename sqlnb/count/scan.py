@@ -1,0 +1,175 @@
+"""The counting pass: the one step of training that reads every row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sqlnb.core import limits, specs
+from sqlnb.core.specs import Column, respell
+from sqlnb.core.structure import Structure
+from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally, pool, summed
+from sqlnb.count.query import count_sql
+from sqlnb.engine.templates import render
+from sqlnb.errors import DataError
+from sqlnb.features.expressions import Expressions, unreadable_message
+from sqlnb.features.sample import Preview
+from sqlnb.features.survey import no_rows
+from sqlnb.sources import Source
+
+# Sums of squares lose about as many digits as this ratio has: 1e4 keeps twelve.
+FARTHEST_CENTRE = 1e4
+
+
+class Unreadable(DataError):
+    def __init__(self, column: Column, value: str) -> None:
+        super().__init__(unreadable_message(column, value))
+        self.column = column
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The result of the pass. Its frames have a `fold` column, which is 0 without folds."""
+
+    classes: pd.DataFrame
+    counts: pd.DataFrame
+    moments: pd.DataFrame
+    unlabelled: int
+
+    def tally(self, folds: Callable[[np.ndarray], np.ndarray] | None = None) -> Tally:
+        """The sum of all the folds, or of those that a test of their numbers picks."""
+
+        def picked(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+            rows = frame if folds is None else frame[folds(frame["fold"].to_numpy())]
+            return rows[columns].reset_index(drop=True)
+
+        parts = (
+            picked(self.classes, CLASSES),
+            picked(self.counts, COUNTS),
+            picked(self.moments, MOMENTS),
+        )
+        if self.classes["fold"].any():
+            return summed(Tally(*parts))
+        return Tally(parts[0], parts[1], pool(parts[2]))  # a label may have had several spellings
+
+    def only(self, features: Sequence[specs.Feature]) -> "Counted":
+        names = [feature.name for feature in features]
+        counts, moments = (
+            part[part["feature"].isin(names)] for part in (self.counts, self.moments)
+        )
+        return replace(self, counts=counts, moments=moments)
+
+
+def count(
+    source: Source,
+    structure: Structure,
+    weight: str | None,
+    preview: Preview | None = None,
+    fold: str | None = None,
+    *,
+    in_two_passes: bool = False,
+) -> Counted:
+    """Count a source. A `preview` of it gives a typical value to sum each number's squares around.
+
+    Without one, or where that proves too far from a class, the class means are found first.
+    """
+    centres = None if preview is None or in_two_passes else preview.centres()
+    sql = count_sql(
+        Expressions(structure, source.header, source.dialect, strict=False),
+        source.table,
+        weight,
+        centres=centres,
+        fold=fold,
+        is_small=preview is not None and preview.complete,
+        most_rows=limits.CELLS + 1,
+    )
+    found = source.fetch(sql)
+    part = found["part"]
+    classes, counts, moments, problems = (
+        found[part == name] for name in ("class", "count", "moment", "unreadable")
+    )
+    _refuse_unreadable(structure, weight, problems)
+    labelled = classes["class"].notna()
+    _check_limits(structure, classes["class"].nunique(), counts, len(found))
+    if centres is not None and len(moments):
+        distance = moments["mean"].to_numpy() - [centres[name] for name in moments["feature"]]
+        spread = moments["m2"].to_numpy() / moments["weight"].to_numpy()
+        if fold is not None:  # folds are added up before they are used, so one alone may be narrow
+            spread = (
+                moments.assign(spread=spread)
+                .groupby(["feature", "class"])["spread"]
+                .transform("median")
+            )
+        if (distance**2 > FARTHEST_CENTRE * spread).any():
+            return count(source, structure, weight, preview, fold, in_two_passes=True)
+    if source.dialect != "duckdb":
+        classes, counts, moments = (
+            _respelled(part, structure) for part in (classes, counts, moments)
+        )
+    return Counted(classes[labelled], counts, moments, int(classes["n"][~labelled].sum()))
+
+
+def class_sizes(source: Source, structure: Structure, weight: str | None) -> dict[str, int]:
+    """The rows of each class, in sorted order."""
+    classes = count(source, structure.with_features(()), weight).classes
+    if classes.empty:
+        raise no_rows(source, structure.target.name, source.size)
+    sizes = dict(zip(classes["class"], classes["n"]))
+    return {label: sizes[label] for label in structure.target.sort(sizes)}
+
+
+def check_readable(
+    source: Source, structure: Structure, *, labelled: bool = False, weight: str | None = None
+) -> None:
+    """Raise now for a value that cannot be used. Only columns of another type are scanned."""
+    read = Expressions(structure, source.header, source.dialect, strict=False)
+    for column in (*structure.columns, *[structure.target.column] * labelled):
+        if read.needs_parsing(column):
+            read.reading(column)
+    if weight is not None:
+        read.weight(weight)
+    if read.checks:
+        chain, last = read.steps.render(source.table), read.steps.last
+        found = source.fetch(
+            render("count/check.sql", source.dialect, chain=chain, last=last, checks=read.checks)
+        )
+        problems = pd.DataFrame({"feature": list(read.checks), "value": found.iloc[0].to_numpy()})
+        _refuse_unreadable(structure, weight, problems.dropna())
+
+
+def _refuse_unreadable(structure: Structure, weight: str | None, problems: pd.DataFrame) -> None:
+    """Raise for the first (feature, value) that a query's checks found."""
+    if problems.empty:
+        return
+    name, value = problems.iloc[0][["feature", "value"]]
+    if name == weight:
+        raise DataError(
+            f'The weight column "{name}" holds {value}. A weight is a number, 0 or more: '
+            "correct those rows, or leave them out with where=."
+        )
+    target = structure.target.column
+    raise Unreadable(target if name == target.name else structure.column[name], value)
+
+
+def _check_limits(structure: Structure, classes: int, counts: pd.DataFrame, rows: int) -> None:
+    limits.check_classes(structure.target.name, classes, len(structure.features))
+    if rows > limits.VALUES or rows * classes > limits.CELLS:
+        sizes = counts.groupby("feature")["value"].nunique()
+        limits.check_values(str(sizes.idxmax()), int(sizes.max()))
+        limits.check_cells(str(sizes.idxmax()), max(int(sizes.sum()), -(-rows // classes)), classes)
+
+
+def _respelled(frame: pd.DataFrame, structure: Structure) -> pd.DataFrame:
+    """Each engine writes fractions in its own way (1.0E-5, 1e-05), and a model has one spelling."""
+    frame = frame.copy()
+    if structure.target.column.type == "number":
+        frame["class"] = frame["class"].map(respell, na_action="ignore")
+    numbers = frame["feature"].isin(
+        feature.name
+        for feature in structure.features
+        if isinstance(feature, specs.Categorical)
+        and structure.column[feature.column].type == "number"
+    )
+    frame.loc[numbers, "value"] = frame.loc[numbers, "value"].map(respell)
+    return frame

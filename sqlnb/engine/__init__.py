@@ -1,0 +1,1 @@
+"""Connections, templates and dialects: how SQL is written and run."""

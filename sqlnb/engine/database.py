@@ -1,0 +1,186 @@
+"""DuckDB connections: opening them, transactions, tracing, and their errors in plain words."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import duckdb
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+
+from sqlnb.engine.execute import execute
+from sqlnb.engine.templates import macros
+from sqlnb.errors import DatabaseError, DataError, Error, OptionError
+
+Database = Connection | str | os.PathLike[str] | None
+
+LOCK_WAIT = 5  # seconds to wait for another process to finish with a database
+
+
+class Conflict(DatabaseError):
+    """Another transaction changed the same thing first."""
+
+
+def connect(database: Database, *, read_only: bool = False, create: bool = True) -> Connection:
+    """The caller's own connection, a database file, or a private database in memory."""
+    if isinstance(database, Connection):
+        return database
+    if database is None or database == ":memory:":
+        # DuckDB would otherwise spill into the working folder.
+        spill = Path(tempfile.gettempdir(), f"sqlnb-{uuid4().hex}")
+        return duckdb.connect(config={"temp_directory": str(spill)})
+    if not isinstance(database, str | os.PathLike):
+        raise OptionError(
+            f"con must be a DuckDB connection or a database path, not {type(database).__name__}."
+        )
+    path = Path(database).expanduser()
+    if not path.exists() and not create:
+        raise DatabaseError(f'There is no database "{path}". Check the path, or fit a model first.')
+    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
+        # DuckDB opens these as a database in memory, and what is stored there is lost.
+        raise DatabaseError(f'"{path}" is a data file. Give it as the source, not as the database.')
+    read_only = read_only or (path.exists() and not os.access(path, os.W_OK))
+    deadline = time.monotonic() + LOCK_WAIT
+    while True:
+        try:
+            return duckdb.connect(path, read_only=read_only)
+        except duckdb.Error as error:
+            if read_only and "different configuration" in str(error):
+                return duckdb.connect(
+                    path
+                )  # this process has it open for writing, which serves as well
+            if "could not set lock" not in str(error).lower() or time.monotonic() > deadline:
+                raise explain(error) or DatabaseError(f'Cannot open "{path}": {error}') from None
+        time.sleep(0.1)
+
+
+@contextmanager
+def opened(database: Database, *, keep: bool = False, **how: bool) -> Iterator[Connection]:
+    """Close a connection that is opened here, unless it is to be kept and all went well.
+
+    A failure leaves no new, empty database behind.
+    """
+    is_new = isinstance(database, str | os.PathLike) and not Path(database).expanduser().exists()
+    con = connect(database, **how)
+    try:
+        yield con
+    except BaseException:
+        keep = False
+        if is_new:
+            with suppress(duckdb.Error):
+                for (path,) in execute(
+                    con, macros("store/statements.sql").file_if_empty()
+                ).fetchall():
+                    Path(path).unlink()
+        raise
+    finally:
+        if not keep and con is not database:
+            con.close()
+
+
+def scratch() -> Connection:
+    """A private connection, for arithmetic on counts and samples."""
+    return _scratch_database(os.getpid()).cursor()
+
+
+@cache
+def _scratch_database(process: int) -> Connection:  # a forked child cannot share its parent's
+    return connect(None)
+
+
+def compute(sql: str, tables: Mapping[str, Mapping[str, Any]]) -> dict[str, np.ndarray]:
+    """Run a query over a few small tables, given and returned as columns."""
+    with scratch() as con, explained():
+        for name, columns in tables.items():
+            con.register(name, {key: np.asarray(values) for key, values in columns.items()})
+        return columns_of(execute(con, sql))
+
+
+def columns_of(result: Connection | duckdb.DuckDBPyRelation) -> dict[str, np.ndarray]:
+    """A result's columns, with NaN or None for NULL."""
+
+    def unmasked(array: Any) -> np.ndarray:
+        if not isinstance(array, np.ma.MaskedArray):
+            return array
+        return np.where(array.mask, np.array(None if array.dtype == object else np.nan), array.data)
+
+    return {name: unmasked(array) for name, array in result.fetchnumpy().items()}
+
+
+def in_transaction(con: Connection) -> bool:
+    probe = "select current_transaction_id()"
+    return execute(con, probe).fetchall() == execute(con, probe).fetchall()
+
+
+@contextmanager
+def transaction(con: Connection) -> Iterator[None]:
+    """All or nothing. A transaction that the caller has open is joined, and left to them."""
+    if in_transaction(con):
+        yield
+        return
+    try:
+        execute(con, "begin")
+        yield
+        execute(con, "commit")
+    except BaseException:
+        with suppress(duckdb.Error):  # a failed commit has already rolled back
+            execute(con, "rollback")
+        raise
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn DuckDB's errors into sqlnb's, where the cause is the user's to mend."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if (known := explain(error)) is None:
+            raise
+        raise known from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # which is how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+# A phrase of DuckDB's message, and what it means.
+_CAUSES = {
+    "could not set lock": "The database is locked by another process. Close it there, or wait.",
+    "read-only": "The database is open read-only. Open it for writing, or use another one.",
+    "different configuration": "This process has the database open in another mode. "
+    "Pass that connection as con.",
+    "permission denied": "The file cannot be opened. Check its permissions.",
+    "no space left": "The disk is full. Free some space and try again.",
+    "file too large": "The disk is full. Free some space and try again.",
+    "not a valid duckdb": "The file is not a DuckDB database. Check the path.",
+    "corrupt": "The database is corrupt. Restore it from a backup.",
+    "could not read enough bytes": "The database is cut short. Restore it from a backup.",
+    "could not read all bytes": "The database is cut short. Restore it from a backup.",
+    "already closed": "The connection is closed. Load the model again on an open one.",
+    "already been closed": "The connection is closed. Load the model again on an open one.",
+    "transaction is aborted": "The connection's transaction has failed. Roll it back first.",
+}
+
+
+def explain(error: duckdb.Error) -> Error | None:
+    detail = str(error).splitlines()[0].split("Error: ", 1)[-1]
+    if detail.startswith("sqlnb: "):  # raised by our own SQL
+        return DataError(detail.removeprefix("sqlnb: "))
+    if isinstance(error, duckdb.ConversionException):
+        return DataError(f"A value cannot be read: {detail}")
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return DatabaseError(f"DuckDB ran out of memory. Raise its memory_limit. ({detail})")
+    for phrase, meaning in _CAUSES.items():
+        if phrase in detail.lower():
+            return DatabaseError(f"{meaning} ({detail})")
+    if isinstance(error, duckdb.TransactionException) and "conflict" in detail.lower():
+        return Conflict(f"Another writer changed the model first. Try again. ({detail})")
+    if isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.PermissionException):
+        return DatabaseError(detail)
+    return None

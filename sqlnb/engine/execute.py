@@ -1,0 +1,30 @@
+"""The one place where SQL reaches an engine, so that `--show-sql` shows all of it."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from duckdb import DuckDBPyRelation as Relation
+
+# Every statement is logged here, at DEBUG.
+tracer = logging.getLogger("sqlnb.sql")
+
+
+def execute(con: Any, sql: str, parameters: Sequence[Any] | None = None) -> Any:
+    """Run a statement now, on a DuckDB connection or a PostgreSQL cursor, and return that."""
+    return con.execute(traced(sql), parameters or None)
+
+
+def plan(con: Any, sql: str, **frames: Any) -> Any:
+    """Bind a query on a DuckDB connection or a Spark session. It runs when its rows are read."""
+    return con.sql(traced(sql), **frames)
+
+
+def plan_over(rows: Relation, name: str, sql: str) -> Any:
+    """Bind a query, or run a statement, that calls a DuckDB relation `name`."""
+    return rows.query(str(name), traced(sql))
+
+
+def traced(sql: str) -> str:
+    tracer.debug("%s;", sql)
+    return str(sql)

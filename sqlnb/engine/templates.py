@@ -1,0 +1,230 @@
+"""Rendering of the templates in sql/, for one dialect at a time.
+
+A template can print only `Sql`: the result of a filter below, of a macro, or of another
+template. Anything else is an error, so a user's text cannot reach a statement unquoted.
+"""
+
+import json
+import math
+import operator
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import jinja2
+import numpy as np
+from markupsafe import Markup as Sql
+
+from sqlnb.errors import OptionError, choices
+
+__all__ = ["DISTRIBUTIONS", "Sql", "engine", "identifier", "macros", "quoting", "render"]
+
+# A wheel has the templates inside the package, and a checkout has them beside it.
+_PACKAGE = Path(__file__).parent.parent
+FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+_ONE_TERM = re.compile(r"""\w+(\.(\w+|"[^"]+"))?(::\w+)?""")
+DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "features/distributions").glob("*.sql"))
+
+
+@dataclass(frozen=True)
+class Quoting:
+    """How one dialect writes names and literals."""
+
+    name_quote: str = '"'
+    string_prefix: str = ""
+    backslashes: bool = False  # whether a backslash escapes the next character of a string
+    nul: str | None = None  # an expression for the character that cannot stand in SQL text
+    double_suffix: str = ""
+    longest_name: int | None = None  # in bytes
+    types: Mapping[str, str] | None = None  # the label types that it has, by DuckDB's names
+
+    def identifier(self, name: str) -> Sql:
+        if not name or "\0" in name:
+            raise OptionError(f"{name!r} cannot be a name in SQL. Rename it.")
+        if self.longest_name and len(name.encode()) > self.longest_name:
+            raise OptionError(
+                f'The name "{name}" is longer than the {self.longest_name} bytes that this '
+                "database keeps. Shorten the column's name, or the label."
+            )
+        quote = self.name_quote
+        quoted = quote + str(name).replace(quote, quote * 2) + quote
+        if (
+            quote == "`" and "${" in name
+        ):  # Spark would substitute it, and only a string can escape it
+            return Sql(f"identifier({self.string(quoted)})")
+        return Sql(quoted)
+
+    def string(self, text: str) -> Sql:
+        text = str(text)  # a subclass such as Markup would escape in its own way
+        if "\0" in text:
+            if self.nul is None:
+                raise OptionError(f"This database cannot hold {text!r}: it has a NUL character.")
+            return Sql("(" + f" || {self.nul} || ".join(map(self.string, text.split("\0"))) + ")")
+        if self.backslashes:
+            # Spark substitutes ${variable} before it parses, even inside a string.
+            text = text.replace("\\", "\\\\").replace("'", "\\047").replace("${", "$\\173")
+            return Sql(f"{self.string_prefix}'{text}'")
+        return Sql("'" + text.replace("'", "''") + "'")
+
+    def type_name(self, name: str) -> Sql:
+        # The name comes from a stored model, which may have come from anywhere.
+        is_plain = re.fullmatch(r"[A-Z_ ]+(\(\d+(, ?\d+)?\))?", name)
+        if is_plain and (self.types is None or name.startswith("DECIMAL")):
+            return Sql(name.lower())
+        if self.types is None or name not in self.types:
+            raise OptionError(
+                f"This dialect has no labels of type {name}. Cast the target to text."
+            )
+        return Sql(self.types[name])
+
+    def double(self, number: float) -> Sql:
+        if not math.isfinite(number):
+            raise ValueError(f"{number} has no literal in SQL")
+        # Without an exponent the literal is a DECIMAL, which overflows in products.
+        text = repr(float(number))
+        return Sql((text if "e" in text else f"{text}e0") + self.double_suffix)
+
+
+_STANDARD_TYPES = {
+    **{name: name.lower() for name in ("BOOLEAN", "SMALLINT", "INTEGER", "BIGINT", "DATE")},
+    **dict.fromkeys(("TINYINT", "UTINYINT"), "smallint"),
+    **dict.fromkeys(("USMALLINT", "UINTEGER"), "bigint"),
+    **dict.fromkeys(("UBIGINT", "HUGEINT"), "decimal(38, 0)"),
+    "FLOAT": "real",
+}
+DIALECTS = {
+    "duckdb": Quoting(nul="chr(0)"),
+    "spark": Quoting(
+        name_quote="`",
+        backslashes=True,
+        nul="chr(0)",
+        types=_STANDARD_TYPES
+        | {"VARCHAR": "string", "DOUBLE": "double", "TIMESTAMP": "timestamp_ntz"},
+    ),
+    # An E string means the same whatever standard_conforming_strings is; 1.5e0 alone is numeric.
+    "postgres": Quoting(
+        string_prefix="E",
+        backslashes=True,
+        double_suffix="::float8",
+        longest_name=63,
+        types=_STANDARD_TYPES
+        | {"VARCHAR": "text", "DOUBLE": "float8", "TIMESTAMP": "timestamp", "UUID": "uuid"},
+    ),
+}
+
+
+def quoting(dialect: str) -> Quoting:
+    if dialect not in DIALECTS:
+        raise OptionError(f'There is no dialect "{dialect}". {choices(dialect, DIALECTS)}')
+    return DIALECTS[dialect]
+
+
+identifier = DIALECTS["duckdb"].identifier
+
+
+def render(template: str, dialect: str = "duckdb", /, **values: Any) -> Sql:
+    """The SQL of one template, such as "count.sql"."""
+    return Sql(_environment(dialect).get_template(template).render(values).strip())
+
+
+def macros(template: str, dialect: str = "duckdb") -> Any:
+    """The macros of one template, as attributes that return `Sql`."""
+    return _environment(dialect).get_template(template).module
+
+
+def engine(dialect: str = "duckdb") -> Any:
+    """The macros of sql/dialects/, as one dialect spells them."""
+    return _environment(dialect).globals["engine"]
+
+
+def _only_sql(value: object) -> Sql:
+    if not isinstance(value, Sql):
+        raise TypeError(f"a template printed {value!r} without a filter")
+    return value
+
+
+def _word(stem: str, number: int | None = None) -> Sql:
+    """A keyword, or a name that a template made up itself, such as `total` or `sum_3`."""
+    if not re.fullmatch(r"[a-z_]+", stem):
+        raise TypeError(f"{stem!r} is not a plain word")
+    return Sql(stem if number is None else f"{stem}_{operator.index(number)}")
+
+
+@cache
+def _word_characters() -> str:
+    """Letters, marks, numbers and the underscore, as ranges for a regular expression."""
+    kinds = "".join(unicodedata.category(chr(code))[0] for code in range(0x32400))
+    runs = re.finditer("[LMN]+", kinds)
+    return "_" + "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in runs)
+
+
+def _json(items: Any) -> str:
+    if (
+        isinstance(items, np.ndarray)
+        and items.ndim == 1
+        and len(items) > 1000
+        and np.isfinite(items).all()
+    ):
+        distinct, places = np.unique(items, return_inverse=True)  # scores repeat, and repr is slow
+        texts = np.array(list(map(repr, distinct.tolist())), dtype=object)
+        return f"[{','.join(texts[places].tolist())}]"
+    listed = items.tolist() if isinstance(items, np.ndarray) else items
+    return json.dumps(listed, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def _operand(sql: Sql) -> Sql:
+    """In parentheses, unless it is plainly one name or one literal. Each pair slows parsing."""
+    return sql if _ONE_TERM.fullmatch(sql) else Sql(f"({_only_sql(sql)})")
+
+
+def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
+    return Sql(separator.join(map(_only_sql, parts)))
+
+
+def _total(terms: Iterable[Sql], separator: str = " + ") -> Sql:
+    """A sum in nested groups: a flat one of 1,000 terms passes the engines' depth limits."""
+    parts = list(terms)
+    while len(parts) > 12:
+        groups = (parts[start : start + 8] for start in range(0, len(parts), 8))
+        parts = [Sql(f"({_joined(group, separator)})") for group in groups]
+    return _joined(parts, separator) or Sql("0")
+
+
+@cache
+def _environment(dialect: str) -> jinja2.Environment:
+    quote = quoting(dialect)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,  # only so that macros return Sql; nothing else gets past `finalize`
+        finalize=_only_sql,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "identifier": quote.identifier,
+        "string": quote.string,
+        "double": quote.double,
+        "integer": lambda number: Sql(operator.index(number)),
+        "json": _json,
+        "type_name": quote.type_name,
+        "operand": _operand,
+        "commas": _joined,
+        "total": _total,
+    }
+    environment.globals |= {
+        "word": _word,
+        "word_characters": _word_characters,
+        "words": lambda *stems: list(map(_word, stems)),
+        "numbered": lambda stem, count: [_word(stem, number + 1) for number in range(count)],
+    }
+    environment.globals["engine"] = spellings = SimpleNamespace()
+    for name in ("duckdb", dialect):  # DuckDB's spellings are the defaults
+        vars(spellings).update(vars(environment.get_template(f"engine/dialects/{name}.sql").module))
+    return environment

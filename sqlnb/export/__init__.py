@@ -1,1 +1,0 @@
-"""A model as SQL to run elsewhere."""

@@ -1,0 +1,87 @@
+"""From a source to structure and counts. `fit` stores the result; cross-validation scores it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlnb.core.options import Options
+from sqlnb.core.scorecard import check_prior_labels
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.structure import Structure
+from sqlnb.count.batch import report_count
+from sqlnb.count.scan import Counted, Unreadable, count
+from sqlnb.errors import DataError
+from sqlnb.features.sample import Preview, preview
+from sqlnb.features.survey import Survey
+from sqlnb.methods import method_named
+from sqlnb.methods.protocol import Chosen
+from sqlnb.sources import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    structure: Structure
+    counted: Counted
+    preview: Preview
+
+    def snapshot(self, options: Options) -> Snapshot:
+        tally = self.counted.tally()
+        require_two_classes(self.structure.target.name, tally.labels)
+        snapshot = Snapshot.of(self.structure, options.settings, tally)
+        check_prior_labels(snapshot, options.priors)
+        return snapshot
+
+
+def declared_text(options: Options) -> list[str]:
+    """The columns that a file must hand over as written, since they were called categories."""
+    listed = [given for given in (options.features, options.kinds) if isinstance(given, Mapping)]
+    kinds: dict[str, Any] = {name: kind for given in listed for name, kind in given.items()}
+    named = {name: k.get("kind") if isinstance(k, Mapping) else k for name, k in kinds.items()}
+    return [name for name, kind in named.items() if kind in ("categorical", "text")]
+
+
+def survey_of(source: Source, target: str, options: Options) -> Survey:
+    return Survey(source, target, options, method_named(options.method).column_use(options))
+
+
+def learn(source: Source, survey: Survey, fold: str | None = None) -> Learned:
+    """Choose the structure that the options ask for, and count by it."""
+    return _confirmed(source, survey, fold, method_named(survey.options.method).choose_structure)
+
+
+def learn_fixed(source: Source, survey: Survey) -> Learned:
+    """Count by the survey's own structure, to which the labels have added nothing."""
+    return _confirmed(source, survey, None, lambda source, structure, options: Chosen(structure))
+
+
+def _confirmed(
+    source: Source, survey: Survey, fold: str | None, choose: Callable[..., Chosen]
+) -> Learned:
+    """Count, and count again whenever the counts prove the survey's sample misleading."""
+    weight = survey.options.sample_weight
+    while True:
+        surveyed = survey.structure
+        try:
+            structure, counted = choose(source, surveyed, survey.options)
+            seen = preview(survey.sample, structure, weight, survey.complete)
+            counted = counted or count(source, structure, weight, seen, fold)
+        except Unreadable as error:
+            if survey.retry_as_text(error.column):
+                continue
+            raise
+        if structure is not surveyed or survey.complete:
+            break
+        if not survey.revise(counted.tally()):
+            structure = survey.structure  # perhaps without some columns, but nothing new
+            counted, seen = counted.only(structure.features), seen.only(structure)
+            break
+    report_count(source, structure, counted, seen)
+    return Learned(structure, counted, seen)
+
+
+def require_two_classes(target: str, labels: list[str]) -> None:
+    if len(labels) < 2:
+        raise DataError(
+            f'The target "{target}" has only one class, "{labels[0]}". A classifier needs two or '
+            "more: check the target, and any filter on the rows."
+        )

@@ -1,0 +1,94 @@
+"""What a method must provide. The rest of sqlnb knows a method only by this."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from sqlnb.core.options import ColumnUse, Options
+from sqlnb.core.scorecard import Scorecard
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.structure import Structure
+from sqlnb.count.scan import Counted
+from sqlnb.sources import RelationSource, Source
+
+COMMON_OPTIONS = (
+    "method",
+    "priors",
+    "sample_weight",
+    "prefix",
+    "features",
+    "kinds",
+    "exclude",
+    "seed",
+)
+
+
+class Chosen(NamedTuple):
+    structure: Structure
+    counted: Counted | None = None  # its counts, if choosing it has yielded them already
+
+
+class RuleCover(NamedTuple):
+    """A condition in words, and the weight that it covers in each class."""
+
+    feature: str
+    text: str
+    weights: np.ndarray
+
+
+class Method(Protocol):
+    """A way to choose a structure, and to turn its counts into a scorecard."""
+
+    title: str
+    """Its name in a sentence."""
+    options: tuple[str, ...] = ()
+    """The options of `fit` that it has, besides those that every method has."""
+    not_additive_because: str | None = None
+    """Why it cannot update, forget or merge, if it cannot."""
+    caveat: str = ""
+    """The likely cause, and the remedy, when its probabilities are worse than no model's."""
+
+    def has(self, option: str) -> bool:
+        return option in COMMON_OPTIONS or option in self.options
+
+    def takes(self, given: Mapping[str, Any]) -> bool:
+        """Whether it can do all that these keywords of `fit` ask for."""
+        return all(map(self.has, given))
+
+    def check(self, options: Options) -> None:
+        """Refuse options that do not go together."""
+        return None
+
+    def column_use(self, options: Options) -> ColumnUse:
+        """What the survey of a source should make of its columns."""
+        ...
+
+    def uses_labels(self, options: Options) -> bool:
+        """Whether the structure depends on the labels, and so is learned anew in each fold."""
+        return True
+
+    def choose_structure(self, source: Source, surveyed: Structure, options: Options) -> Chosen:
+        """The structure to count by, from the one feature a column that the survey proposes."""
+        ...
+
+    def estimate(self, snapshot: Snapshot) -> Scorecard:
+        """The numbers that scoring adds up. No row is read."""
+        ...
+
+    def importance(self, card: Scorecard) -> dict[str, float]:
+        """How much each feature matters, in any unit."""
+        ...
+
+    def rules(self, snapshot: Snapshot) -> list[RuleCover]:
+        """The parts of the model that read as if-then rules."""
+        return []
+
+    def leave_one_out(
+        self, source: RelationSource, row: str, snapshot: Snapshot
+    ) -> tuple[RelationSource, str] | None:
+        """The training rows with a column of scores that leave each one out, and its name.
+
+        None if only estimating once for each row will do. `row` is a column that numbers them.
+        """
+        return None

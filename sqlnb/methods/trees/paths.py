@@ -1,0 +1,49 @@
+"""A tree in words: its leaves as rules, and the path that explains a row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sqlnb.core.specs import Condition, Split, Tree
+
+ANY_NUMBER = 1e100  # a cut that every finite number is below, to part them from missing values
+
+
+def answer(split: Split, passed: bool) -> str:
+    """What is known of the rows on one side of a split."""
+    name, test = split.column, split.test
+    if test in (ANY_NUMBER, ()):
+        return f"{name} is missing" if passed == split.missing_passes else f"{name} is known"
+    if passed:
+        text = str(split.condition)
+    elif isinstance(test, tuple):
+        text = f"{name} != {test[0]}" if len(test) == 1 else f"{name} not in ({', '.join(test)})"
+    else:
+        text = str(Condition(name, lower=test))
+    return f"({text} or missing)" if passed == split.missing_passes and split.saw_missing else text
+
+
+def leaf_rules(tree: Tree) -> Iterator[tuple[int, str]]:
+    """Each leaf's code and the answers that lead to it, from left to right."""
+    pending: list[tuple[int, dict[Any, str]]] = [(0 if tree.splits else -1, {})]
+    while pending:
+        node, answers = pending.pop()
+        if node < 0:
+            yield -node, " and ".join(answers.values()) or "always"
+            continue
+        split = tree.splits[node]
+        for passed, branch in ((False, split.no), (True, split.yes)):
+            # A later answer of the same form says more, and takes the earlier one's place.
+            narrows = passed or not isinstance(split.test, tuple)
+            is_plain = narrows and split.test not in (ANY_NUMBER, ()) and not split.saw_missing
+            key = (split.column, passed) if is_plain else node
+            pending.append((branch, answers | {key: answer(split, passed)}))
+
+
+def node_weights(tree: Tree, leaves: np.ndarray) -> np.ndarray:
+    """Class weights at the splits, then at the leaves in reverse, so a branch indexes it."""
+    weights = np.vstack([np.zeros((len(tree.splits), leaves.shape[1])), leaves[::-1]])
+    for position, split in reversed(list(enumerate(tree.splits))):
+        weights[position] = weights[split.yes] + weights[split.no]
+    return weights

@@ -1,0 +1,1 @@
+"""What people see: terminal and notebook display, the report, and result files."""

@@ -1,0 +1,223 @@
+"""A scorecard as SQL: the steps that end in one summed score for each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sqlnb.core import specs
+from sqlnb.core.scorecard import IMPOSSIBLE, Density, Scorecard, Table, safe_log
+from sqlnb.core.specs import Column
+from sqlnb.engine.templates import Sql, macros
+from sqlnb.features.expressions import Expressions
+
+# A list streams and keeps the rows' order, but the time to search it, and even to index it, grows
+# with its length. A longer vocabulary is joined.
+LONGEST_LIST = 500
+
+Addends = dict[int, Sql]  # what a feature adds to the score of each class that it affects
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A vocabulary as a table: how to join it, and what a value then adds."""
+
+    name: Sql
+    condition: Sql
+    addends: Addends
+
+
+class Terms:
+    """Writes the terms of one scorecard, or of one for each value of the column `fold` (from 1).
+
+    With `relative`, scores may all be moved by one amount a row, which changes no probability:
+    subtracting the first class's term from the others saves that class's work.
+    """
+
+    def __init__(
+        self,
+        read: Expressions,
+        cards: Sequence[Scorecard],
+        fold: Sql | None = None,
+        *,
+        relative: bool = True,
+    ) -> None:
+        self.read, self.steps, self.engine = read, read.steps, read.engine
+        self.cards, self.fold = cards, fold
+        self.sql = macros("score/scoring.sql", read.dialect)
+        self.classes = range(len(cards[0].priors))
+        # By feature, for explanations: a row's place in a short table, or a long one's join.
+        self.places: dict[str, Sql] = {}
+        self.joined: dict[str, Joined] = {}
+        tables = [term for card in cards for term in card.terms if isinstance(term, Table)]
+        self.has_zeros = any(np.abs(table.scores).max() > -IMPOSSIBLE for table in tables)
+        self._relative = relative and cards[0].link == "softmax" and not self.has_zeros
+
+    def scores(self) -> list[Sql]:
+        sums = [[self.intercept(klass)] for klass in self.classes]
+        for versions in zip(*(card.terms for card in self.cards)):
+            if isinstance(versions[0], Density):
+                parts = [self._parabolas(versions) or self._density(versions)]
+            else:
+                parts = self._table(_aligned(versions))
+            for addends in parts:
+                for klass, term in addends.items():
+                    sums[klass].append(self.sql.or_nothing(term))
+        return self.steps.define_all("scores", "score", map(self.sql.total, sums))
+
+    def number(self, by_fold: Sequence[float] | np.ndarray) -> Sql:
+        if len(set(by_fold)) == 1:
+            return self.read.quote.double(by_fold[0])
+        return self.engine.item(self.engine.doubles(np.array(by_fold)), self.fold)
+
+    # Where the numbers come from. An exported training script reads them from tables instead.
+
+    def intercept(self, klass: int) -> Sql:
+        return self.number([card.intercepts[klass] for card in self.cards])
+
+    def log_prior(self, klass: int) -> Sql:
+        return self.number([safe_log(card.priors)[klass] for card in self.cards])
+
+    def parameter(self, versions: Sequence[Density], klass: int, number: int) -> Sql:
+        return self.number([density.parameters[klass, number] for density in versions])
+
+    def is_short(self, table: Table) -> bool:
+        return len(table.values) <= LONGEST_LIST
+
+    def keys(self, table: Table, column: Column) -> Sql:
+        """A table's values, as a list."""
+        return self.read.keys(column, table.values)
+
+    def lists(self, table: Table) -> dict[int, Sql]:
+        """Each class's scores, for its values and then an unseen one, fold by fold."""
+        scores = self._moved(table)
+        return {
+            k: self.engine.doubles(scores[..., k].ravel())
+            for k in self.classes
+            if scores[..., k].any()
+        }
+
+    def unseen(self, table: Table) -> Addends:
+        """What a value that is not in the table adds."""
+        scores = self._moved(table)[:, -1]
+        return {k: self.number(scores[:, k]) for k in self.classes if scores[:, k].any()}
+
+    def member(self, table: Table, name: str) -> Addends:
+        """What one named value adds."""
+        scores = self._moved(table)[:, place_of(table, name)]
+        return {k: self.number(scores[:, k]) for k in self.classes if scores[:, k].any()}
+
+    def _moved(self, table: Table) -> np.ndarray:
+        return table.scores - table.scores[..., :1] if self._relative else table.scores
+
+    # Numbers
+
+    def _parabolas(self, versions: Sequence[Density]) -> Addends:
+        found = [density.parabolas() for density in versions] if self._relative else [None]
+        if any(parabolas is None for parabolas in found) or not any(d.weight for d in versions):
+            return {}
+        centre = self.number([density.parameters[0, 1] for density in versions])
+        x, by_class = (
+            self.read.measure(versions[0].feature),
+            np.transpose(np.array(found), (1, 2, 0)),
+        )
+        z = self.steps.define("feature_values", "offset", self.sql.minus(x, centre))
+        return {k: self.sql.parabola(z, *map(self.number, by_class[k])) for k in self.classes[1:]}
+
+    def _density(self, versions: Sequence[Density]) -> Addends:
+        first, weights = versions[0], [density.weight for density in versions]
+        if not any(weights):
+            return {}
+        x, distribution = self.read.measure(first.feature), self.read.distribution(first.feature)
+        rests = [replace(d, parameters=d.rest) for d in versions if d.rest is not None]
+
+        def log_density(densities: Sequence[Density], klass: int) -> Sql:
+            numbers = range(first.parameters.shape[1])
+            return distribution.log_density(
+                x, *(self.parameter(densities, klass, n) for n in numbers)
+            )
+
+        def term(klass: int) -> Sql:
+            own = log_density(versions, klass)
+            own = self.sql.minus(own, log_density(rests, klass)) if rests else own
+            return own if set(weights) == {1} else self.sql.times(self.number(weights), own)
+
+        return {klass: term(klass) for klass in self.classes}
+
+    # Counted features
+
+    def _table(self, table: Table) -> list[Addends]:
+        feature = table.feature
+        if isinstance(feature, specs.CountColumns):
+            return [
+                {k: self.sql.times(amount, each) for k, each in self.member(table, name).items()}
+                for name, amount in zip(feature.members, self.read.amounts(feature))
+            ]
+        if not (lists := self.lists(table)):
+            return []
+        if isinstance(feature, specs.Text | specs.Tags):
+            return [self._tokens(feature, table, lists)]
+        if not isinstance(feature, specs.Categorical):
+            return [self._listed(table, lists, self.read.code(feature))]
+        value, column = self.read.category(feature)
+        if self.is_short(table):
+            place = self.engine.position(self.keys(table, column), value)
+            if self.unseen(table):
+                place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
+            return [self._listed(table, lists, self.steps.define("lookups", "place", place))]
+        joined = self._join(table, lists, value, column)
+        self.steps["lookups"].joins[joined.name] = joined.condition
+        found = {
+            k: self.steps.define("lookups", "term", term) for k, term in joined.addends.items()
+        }
+        self.joined[feature.name] = replace(joined, addends=found)
+        return [found]
+
+    def _listed(self, table: Table, lists: dict[int, Sql], place: Sql) -> Addends:
+        self.places[table.feature.name] = place
+        if self.fold is not None:
+            place = self.sql.place_in(self.fold, len(table.values) + 1, place)
+        return {klass: self.engine.item(listed, place) for klass, listed in lists.items()}
+
+    def _join(self, table: Table, lists: dict[int, Sql], value: Sql, column: Column) -> Joined:
+        name, folds = self.steps.name("vocabulary"), len(self.cards) if self.fold else None
+        keys = self.keys(table, column)
+        self.steps["lookups"].tables[name] = self.sql.vocabulary(keys, list(lists.values()), folds)
+        addends = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
+        for klass, unseen in self.unseen(table).items():
+            addends[klass] = self.sql.or_unseen(addends[klass], value, unseen)
+        return Joined(name, self.sql.has_value(name, value, self.fold), addends)
+
+    def _tokens(
+        self, feature: specs.Text | specs.Tags, table: Table, lists: dict[int, Sql]
+    ) -> Addends:
+        joined = self.joined[feature.name] = self._join(
+            table, lists, Sql("token_rows.value"), Column("", "text")
+        )
+        document = self.read.reading(feature.column)
+        keys = [document] if self.fold is None else [document, self.fold]
+        documents = self.sql.distinct_rows(keys, self.steps.step_of(document))
+        name, step = self.steps.name("token_scores"), self.steps["lookups"]
+        step.tables[name] = self.sql.token_scores(
+            self.read.token_rows(feature, documents, keys), joined, keys
+        )
+        step.joins[name] = self.sql.same_keys(name, keys)
+        sums = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
+        return {klass: self.steps.define("lookups", "term", total) for klass, total in sums.items()}
+
+
+def place_of(table: Table, value: str) -> int:
+    """A value's row in a table's scores: the last, if the table does not have it."""
+    return int(next(iter(np.flatnonzero(table.values == value)), -1))
+
+
+def _aligned(versions: Sequence[Table]) -> Table:
+    """The folds' tables over one vocabulary, stacked: folds x values x classes."""
+    values = versions[0].values
+    if not all(np.array_equal(table.values, values) for table in versions[1:]):
+        values = pd.unique(np.concatenate([table.values for table in versions]))
+        # A value that a fold never saw is at -1, which is its row for unseen values.
+        rows = [np.append(pd.Index(table.values).get_indexer(values), -1) for table in versions]
+        versions = [replace(table, scores=table.scores[row]) for table, row in zip(versions, rows)]
+    return Table(versions[0].feature, values, np.stack([table.scores for table in versions]))

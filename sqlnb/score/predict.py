@@ -1,0 +1,95 @@
+"""The prediction query, for a source at hand or for one that is named only when it runs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlnb.core.scorecard import Scorecard
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.count.scan import check_readable
+from sqlnb.engine.steps import HELPER_PREFIX
+from sqlnb.engine.templates import Sql, render
+from sqlnb.errors import DataError, OptionError
+from sqlnb.features.expressions import Expressions
+from sqlnb.score.decide import Decision, Outcome
+from sqlnb.score.inline import Terms
+from sqlnb.sources import Header, Source
+
+
+@dataclass(frozen=True)
+class Output(Decision):
+    """How the prediction is made, and which columns it adds."""
+
+    top_k: int | None = None
+    log_scores: bool = False
+    prefix: str | None = None  # None: the model's own
+
+
+def predict(card: Scorecard, source: Source, output: Output) -> Any:
+    source = source.typed()
+    sql = predict_sql(card, source.table, source.header, source.dialect, output)
+    check_readable(source, card.structure)
+    return source.lazy(sql)
+
+
+def predict_sql(
+    card: Scorecard,
+    source: Sql,
+    header: Header | None,
+    dialect: str,
+    output: Output,
+) -> Sql:
+    read = Expressions(card.structure, header, dialect, strict=True)
+    terms = Terms(read, [card], relative=not output.log_scores)
+    return finish(card.snapshot, Outcome(terms, terms.scores()), source, output)
+
+
+def finish(snapshot: Snapshot, outcome: Outcome, source: Sql, output: Output) -> Sql:
+    """The whole query, once the steps up to the probabilities are in place."""
+    read, steps = outcome.terms.read, outcome.steps
+    outputs = output_columns(snapshot, outcome, output)
+    if read.header is not None:
+        refuse_clashes(read.header, list(outputs))
+    ordered = steps.has_joins and read.dialect == "duckdb"  # the others never promise an order
+    return render(
+        "score/predict.sql",
+        read.dialect,
+        chain=steps.render(source, carry=True, number_rows=ordered),
+        last=steps.last,
+        helpers=[*steps.helpers, *[Sql("__nb_row")] * ordered],
+        outputs=outputs,
+        guard=read.header is None,
+        ordered=ordered,
+    )
+
+
+def output_columns(snapshot: Snapshot, outcome: Outcome, output: Output) -> dict[str, Sql]:
+    def label(choice: Sql) -> Sql:
+        return outcome.sql.label(choice, snapshot.classes, snapshot.structure.target.sql_type)
+
+    choice, names = outcome.choice(snapshot, output), snapshot.outputs.values()
+    columns = {"prediction": label(choice), "probability": outcome.probability(choice)}
+    columns |= zip(names, outcome.probabilities)
+    if output.top_k is not None:
+        for rank, ranked in enumerate(outcome.ranking(output.top_k), 1):
+            columns[f"top_{rank}"] = label(ranked)
+            columns[f"top_{rank}_probability"] = outcome.probability(ranked)
+    if output.log_scores:
+        columns |= zip(("log" + name.removeprefix("p") for name in names), outcome.log_scores)
+    prefix = snapshot.settings.prefix if output.prefix is None else output.prefix
+    if prefix.startswith(HELPER_PREFIX):
+        raise OptionError(
+            f'Names that begin with "{HELPER_PREFIX}" are reserved. Use another prefix.'
+        )
+    return {prefix + name: value for name, value in columns.items()}
+
+
+def refuse_clashes(header: Header, outputs: list[str]) -> None:
+    taken = {name.lower() for name in outputs}
+    for column in header.fields:
+        if column.name.lower() in taken:
+            raise DataError(
+                f'The input has a column "{column.name}", which is also an output. '
+                'Rename it, or pass a prefix such as prefix="nb_".'
+            )
+        if column.name.lower().startswith(HELPER_PREFIX):
+            raise DataError(f'Column "{column.name}" has a name that sqlnb reserves. Rename it.')

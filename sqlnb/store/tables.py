@@ -1,0 +1,121 @@
+"""The rows of a model's tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sqlnb.core.scorecard import IMPOSSIBLE, Scorecard, Table
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.count.batch import Batch
+from sqlnb.methods import method_of
+from sqlnb.store.encoding import encode
+
+FORMAT_VERSION = 1
+MAKER = "sqlnb"
+SUMMARY_TABLES = ("info", "features", "classes", "counts", "log_probabilities", "rules")
+LEDGER_TABLES = ("batches", "moments", "batch_counts", "fingerprints")
+
+
+def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
+    structure = card.structure
+    info = {
+        "made_by": MAKER,
+        "format_version": FORMAT_VERSION,
+        "revision": revision,
+        "method": card.snapshot.settings.method,
+        "target": structure.target.name,
+        "label_type": structure.target.sql_type,
+        "rows": card.snapshot.tally.rows,
+        "settings": encode(card.snapshot.settings),
+        "structure": encode(replace(structure, features=())),
+    }
+    features = feature_rows(card).assign(specification=list(map(encode, structure.features)))
+    return {
+        "info": pd.DataFrame([info]),
+        "features": features,
+        "classes": class_rows(card),
+        "counts": card.snapshot.tally.counts,
+        "log_probabilities": _log_probability_rows(card),
+        "rules": rule_rows(card.snapshot),
+    }
+
+
+def feature_rows(card: Scorecard) -> pd.DataFrame:
+    features = card.structure.features
+    reasons = {choice.name: choice.reason for choice in card.structure.choices}
+    weights = card.weights or {}
+    return pd.DataFrame({
+        "position": np.arange(1, len(features) + 1),
+        "feature": [feature.name for feature in features],
+        "kind": [feature.kind for feature in features],
+        "reason": [reasons.get(feature.name, "") for feature in features],
+        "weight": [float(np.mean(weights.get(feature.name, 1))) for feature in features],
+    })  # fmt: skip
+
+
+def class_rows(card: Scorecard) -> pd.DataFrame:
+    classes, sizes = card.classes, card.snapshot.tally.classes
+    rows = dict(zip(sizes["class"], sizes["n"]))
+    return pd.DataFrame({
+        "position": np.arange(1, len(classes) + 1),
+        "class": classes,
+        "n": [rows[label] for label in classes],
+        "weight": card.snapshot.tally.class_weights(classes),
+        "prior": card.priors,
+        "output_column": list(card.snapshot.outputs.values()),
+        "label_text": classes,
+    })  # fmt: skip
+
+
+def _log_probability_rows(card: Scorecard) -> pd.DataFrame:
+    tables, classes = card.estimates, np.array(card.classes, dtype=object)
+    if not tables:
+        return pd.DataFrame()
+    terms = [term for term in card.terms if isinstance(term, Table)]
+
+    def flat(parts: Sequence[Table]) -> np.ndarray:
+        logs = np.concatenate([table.scores[:-1].ravel() for table in parts])
+        return np.where(np.abs(logs) > -IMPOSSIBLE, np.copysign(np.inf, logs), logs)
+
+    values = np.concatenate([table.values for table in tables])
+    names = np.array([table.feature.name for table in tables], dtype=object)
+    texts = {
+        "feature": names.repeat([len(table.values) * len(classes) for table in tables]),
+        "value": values.repeat(len(classes)),
+        "class": np.tile(classes, len(values)),
+    }
+    columns = {name: pd.Series(text, dtype=object, copy=False) for name, text in texts.items()}
+    return pd.DataFrame(
+        columns | {"log_probability": flat(tables), "score": flat(terms)}, copy=False
+    )
+
+
+def rule_rows(snapshot: Snapshot) -> pd.DataFrame:
+    """Each rule, or each leaf of a single tree, with the class that it points to."""
+    total, rows = snapshot.tally.classes["weight"].sum(), []
+    for name, text, weights in method_of(snapshot).rules(snapshot):
+        best, weight = weights.max(), weights.sum()
+        label = snapshot.classes[weights.argmax()] if weight else None
+        rows.append((name, text, label, weight, best / total, best / weight if weight else None))
+    return pd.DataFrame(
+        rows, columns=["feature", "rule", "class", "weight", "support", "confidence"]
+    )
+
+
+def ledger_rows(batch: Batch) -> dict[str, pd.DataFrame]:
+    entry = {
+        "rows": batch.tally.rows,
+        "unlabelled": batch.unlabelled,
+        "learned_at": batch.learned_at,
+        "pooled_into": batch.pooled_into,
+        "fully_fingerprinted": batch.fully_fingerprinted,
+    }
+    return {
+        "batches": pd.DataFrame([entry]),
+        "moments": batch.tally.moments,
+        # A class's totals are the rows without a feature.
+        "batch_counts": pd.concat([batch.tally.counts, batch.tally.classes]),
+        "fingerprints": batch.fingerprints,
+    }

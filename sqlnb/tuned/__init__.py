@@ -1,1 +1,0 @@
-"""`method="tuned"`: bins, groups, interactions and feature weights chosen from a sample."""

@@ -1,0 +1,191 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+from sklearn.preprocessing import label_binarize
+
+import sqlnb
+from tests.helpers import assert_close, mixed, shares, simple
+
+
+def scikit_learn(scored, classes, weights=None):
+    y, predicted, p, w = (
+        scored["y"],
+        scored["prediction"],
+        shares(scored),
+        {"sample_weight": weights},
+    )
+    is_binary, own = len(classes) == 2, label_binarize(y, classes=classes)
+    average = (
+        {"pos_label": classes[1]} if is_binary else {"average": "macro", "zero_division": np.nan}
+    )
+    ranked = (own[:, 0], p[:, 1]) if is_binary else (own, p)
+    cells = metrics.multilabel_confusion_matrix(y, predicted, **w)[1 if is_binary else 0 :]
+    return {
+        "accuracy": metrics.accuracy_score(y, predicted, **w),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted, **w),
+        "kappa": metrics.cohen_kappa_score(y, predicted, **w),
+        "auc": metrics.roc_auc_score(*ranked, **w),
+        "pr_auc": metrics.average_precision_score(*ranked, **w),
+        "log_loss": metrics.log_loss(y, p, **w),
+        "brier": metrics.brier_score_loss(y, p, labels=classes, **w),
+        "sensitivity": metrics.recall_score(y, predicted, **average, **w),
+        "specificity": np.mean(cells[:, 0, 0] / cells[:, 0].sum(axis=1)),
+        "ppv": metrics.precision_score(y, predicted, **average, **w),
+        "npv": np.mean(cells[:, 0, 0] / cells[:, :, 0].sum(axis=1)),
+        "f1": metrics.f1_score(y, predicted, **average, **w),
+    }
+
+
+@given(
+    st.integers(0, 1000),
+    st.integers(2, 4),
+    st.booleans(),
+    st.sampled_from([["colour", "level"], ["height", "flag"]]),
+)
+def test_every_metric_equals_scikit_learns_with_ties_and_weights(seed, classes, weighted, features):
+    model, test = (
+        sqlnb.fit(mixed(seed, 90, classes), "y", features=features),
+        mixed(seed + 1, 70, classes),
+    )
+    result, scored = (
+        model.evaluate(test, sample_weight="w" if weighted else None),
+        model.predict(test).df(),
+    )
+    weights = test["w"] if weighted else None
+    for name, wanted in scikit_learn(scored, model.classes, weights).items():
+        assert getattr(result, name) == pytest.approx(wanted, abs=1e-9), name
+    assert_close(
+        result.confusion,
+        metrics.confusion_matrix(test["y"], scored["prediction"], sample_weight=weights),
+    )
+
+
+def test_rounded_scores_on_many_rows_keep_the_areas(monkeypatch):
+    rows = simple(rows=20_000, missing=0.02)
+    model = sqlnb.fit(rows, "y")
+    exact = model.evaluate(rows)
+    monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 0)
+    rounded = model.evaluate(rows)
+    assert rounded.auc != exact.auc
+    assert_close([rounded.auc, rounded.pr_auc], [exact.auc, exact.pr_auc], 1e-5)
+
+
+def test_intervals_calibration_and_the_baseline():
+    model, test = sqlnb.fit(simple()[:151], "y"), simple(1, 301)
+    result, scored = model.evaluate(test, positive="k0"), model.predict(test).df()
+    is_right, is_positive = scored["prediction"] == scored["y"], scored["y"] == "k0"
+    for name, rows in (("accuracy", is_right), ("sensitivity", is_right[is_positive])):
+        assert_close(
+            result.intervals[name], binomtest(rows.sum(), len(rows)).proportion_ci(method="wilson")
+        )
+    observed, predicted = calibration_curve(is_positive, scored["p_k0"], n_bins=10)
+    assert_close(result.calibration[["observed", "predicted"]].T, [observed, predicted])
+    priors = np.tile(model.card.priors, (len(test), 1))
+    assert result.baseline["log_loss"] == pytest.approx(metrics.log_loss(test["y"], priors))
+    assert result.baseline["accuracy"] == pytest.approx(
+        (test["y"] == model.classes[priors[0].argmax()]).mean()
+    )
+    assert result.positive == "k0" and "95% interval" in repr(result)
+
+
+def test_a_decision_changes_the_predictions_that_are_judged():
+    rows = simple()
+    result = sqlnb.fit(rows, "y").evaluate(rows, threshold=0)
+    assert (result.sensitivity, result.specificity) == (1, 0)
+
+
+def test_a_label_never_seen_is_an_error_and_no_label_is_skipped():
+    rows = pd.DataFrame({"x": list("aabb"), "y": list("AABB")})
+    result = sqlnb.fit(rows, "y").evaluate(rows.assign(y=["A", "new", "B", None]))
+    assert (result.rows, result.accuracy) == (3, pytest.approx(2 / 3))
+    assert (
+        result.confusion.loc["new", "A"] == 1
+        and "never seen" in result.notices[-1] + result.notices[0]
+    )
+
+
+def test_a_bad_weight_or_no_label_column_is_an_error():
+    model = sqlnb.fit(simple(), "y")
+    with pytest.raises(sqlnb.DataError, match="weight"):
+        model.evaluate(simple().assign(w=-1), sample_weight="w")
+    with pytest.raises(sqlnb.DataError, match='no column "y"'):
+        model.evaluate(simple().drop(columns="y"))
+
+
+class TestNotices:
+    @staticmethod
+    def said(train, test, **options):
+        return " ".join(sqlnb.fit(train, "y", **options).evaluate(test).notices)
+
+    def test_an_honest_holdout_has_none(self):
+        assert self.said(simple(missing=0), simple(1, missing=0)) == ""
+
+    def test_test_rows_that_were_in_training(self):
+        train = simple(missing=0)
+        assert "30 of 230 test rows also occur" in self.said(
+            train, pd.concat([train[:30], simple(1, missing=0)])
+        )
+
+    def test_repeats_that_chance_explains_are_not_noticed(self):
+        assert "also occur" not in self.said(
+            simple(), simple(1), features=["colour", "level", "flag"]
+        )
+
+    @pytest.mark.parametrize(
+        "leak", [lambda rows: rows["y"] + "!", lambda rows: rows["wait"] + 99 * (rows["y"] == "k1")]
+    )
+    def test_a_feature_that_gives_away_the_label(self, leak):
+        assert '"leak" alone nearly' in self.said(
+            *(simple(seed, missing=0).assign(leak=leak) for seed in (0, 1))
+        )
+
+    def test_unseen_and_missing_values(self):
+        test = simple(1, missing=0)
+        test.loc[:49, "colour"], test.loc[:19, "height"] = "violet", np.nan
+        said = self.said(simple(missing=0), test)
+        assert (
+            'not seen in training: 25% of "colour"' in said
+            and 'Missing values: 10% of "height"' in said
+        )
+
+    def test_overconfidence_points_to_tuning(self):
+        train, test = (
+            simple(seed).assign(**{f"c{n}": lambda rows: rows["height"] for n in range(30)})
+            for seed in (0, 1)
+        )
+        assert 'method="tuned"' in self.said(train, test)
+        assert any(
+            'method="tuned"' in said for said in sqlnb.cross_validate(train, "y", folds=2).notices
+        )
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "tuned"}, {"method": "tree", "max_depth": 2}])
+def test_importance_puts_the_informative_column_first(options):
+    rows = simple(rows=500)[["wait", "y"]]
+    rows["noise"] = np.random.default_rng(0).choice(list("abc"), len(rows))
+    importance = sqlnb.fit(rows, "y", **options).importance()
+    assert importance["feature"][0].startswith("wait") and importance[
+        "importance"
+    ].sum() == pytest.approx(1)
+
+
+def test_likelihood_ratios_come_with_their_counts():
+    rows = pd.DataFrame(
+        {"test": ["+"] * 8 + ["-"] * 2 + ["+"] * 3 + ["-"] * 27, "ill": [True] * 10 + [False] * 30}
+    )
+    positive = sqlnb.fit(rows, "ill").likelihood_ratios().set_index("value").loc["+"]
+    assert list(positive[["in_class", "class_total", "in_others", "others_total"]]) == [
+        8,
+        10,
+        3,
+        30,
+    ]
+    assert positive["ratio"] == pytest.approx(
+        metrics.class_likelihood_ratios(rows["ill"], rows["test"] == "+")[0]
+    )
+    assert positive["low"] < 8 < positive["high"]

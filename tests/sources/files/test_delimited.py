@@ -1,0 +1,238 @@
+import gc
+import gzip
+import tempfile
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from sqlnb.errors import DataError, Notice, OptionError
+from sqlnb.sources.files import FileOptions, is_path, read_files
+
+pytestmark = pytest.mark.filterwarnings("ignore::sqlnb.errors.Notice")
+
+CLEAN = "city,code,size,ok\nZürich,007,1.5,YES\nNA,012,2.25,NO\nMálaga,345,,YES\nOslo,046,4,NO\n"
+TABLE = [tuple(cell or None for cell in line.split(",")) for line in CLEAN.splitlines()]
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "bom": "\ufeff" + CLEAN,
+    **{name: CLEAN.encode(name) for name in ("cp1252", "utf-16", "utf-16-le", "utf-16-be")},
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no final newline": CLEAN.rstrip(),
+    "title": "Sales report\n" + CLEAN,
+    "padded title": "Sales,,,\n,,,\n" + CLEAN,
+    "title with commas": "Sales, by city\nExported,2024\n\n" + CLEAN,
+    "title over semicolons": "Sales, by city\n\n" + CLEAN.replace(",", ";"),
+    "comment": "# made by hand\n" + CLEAN,
+    "group header": "Where,,What,\n" + CLEAN,
+    "sep line": "\ufeffsep=;\n" + CLEAN.replace(",", ";"),
+    "blank rows": "\n" + CLEAN.replace("NO\n", "NO\n\n,,,\n , , , \n"),
+    "line of spaces": CLEAN.replace("NO\n", "NO\n  \n"),
+    "trailing commas": CLEAN.replace("\n", ",,\n"),
+    "trailing comma in header": CLEAN.replace("\n", ",\n", 1),
+    "trailing comma in rows": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "padded header": CLEAN.replace("code", " code "),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_every_way_of_saving_gives_the_clean_table(read, put, form):
+    assert read(put(SAVED_AS[form])) == TABLE
+
+
+def test_gzip_and_suffixes_in_any_case(read, put):
+    assert read(put(gzip.compress(CLEAN.encode("utf-16")), "DATA.CSV.GZ")) == TABLE
+    assert all(map(is_path, ["a.CSV", "a.tsv.gz", "*.parquet", "lake/2027"]))
+    assert not any(map(is_path, ["customers", "main.customers"]))
+
+
+def test_guesses_are_announced(read, put):
+    with pytest.warns(Notice, match="Windows-1252"):
+        read(put(SAVED_AS["cp1252"]))
+    with pytest.warns(Notice, match="line 2"):
+        read(put(SAVED_AS["title"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("text\nhi; you\nbye\n", [("text",), ("hi; you",), ("bye",)]),
+        ("tags\na;b\nc;d\n", [("tags",), ("a;b",), ("c;d",)]),
+        ('a,b\r\n"x\ny",1\r\n', [("a", "b"), ("x\ny", "1")]),
+        ('\ufeff"a\nb",c\r\n1,2\r\n', [("a\nb", "c"), ("1", "2")]),
+        ("a,b\nx,y\nu,v\nw,z\nq,\n", [("a", "b"), *map(tuple, ["xy", "uv", "wz"]), ("q", None)]),
+        (
+            "a,b,c\nx,,\ny,,\nz,u,v\n",
+            [tuple("abc"), ("x", None, None), ("y", None, None), (*"zuv",)],
+        ),
+        (",a\n0,x\n1,y\n", [("column1", "a"), ("0", "x"), ("1", "y")]),
+        (",a\nr,x\ns,1\n", [("column1", "a"), ("r", "x"), ("s", "1")]),
+        ("a,A,a_1\nx,y,z\n", [("a", "A_2", "a_1"), ("x", "y", "z")]),
+        ("0,1,y\n5,3,p\n", [("0", "1", "y"), ("5", "3", "p")]),
+        ('c1,c0,"x""; --",{{a}}\n1,2,3,4\n', [("c1", "c0", 'x"; --', "{{a}}"), (*"1234",)]),
+        ('c,"a;b"\n1,"x;y"\n', [("c", "a;b"), ("1", "x;y")]),
+        ("a\n$1€\n", [("a",), ("$1€",)]),
+        ("a,b\n", [("a", "b")]),
+        ("a,b\nx,y\na,b\n", [("a", "b"), ("x", "y"), ("a", "b")]),
+    ],
+)
+def test_ordinary_files_are_read_as_written(read, put, text, table):
+    assert read(put(text)) == table
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("2.25", "2,25"), "(?s)line 3 .*NA,012,2,25,NO.*quotes"),
+        (CLEAN.replace(",NO", "", 1), "line 3"),
+        (CLEAN + "Total,,7.75,\n", "(?s)Line 6 .*totals row.*skip_footer=1"),
+        (CLEAN + "\nAll figures are rough,,,\n", "Line 7 .*footer"),
+        (CLEAN + "Source: us\n", "Line 6 .*footer"),
+        (CLEAN + "fin\n", "(?s)line 6 .*skip_footer=1"),
+        ('a,b\n"x" y,1\n', '(?s)line 2.*quote=""'),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "no header.*skip_rows=0"),
+        ("x,s,p\nx,y,e\nb,s,p\n", "no header"),
+        ("", "empty"),
+        ("\ufeff\n,,\n", "empty"),
+        (b"a,b\n\x81\x8d,1\n", "encoding"),
+    ],
+)
+def test_refusals_name_the_place_and_the_remedy(read, put, content, message):
+    with pytest.raises(DataError, match=message):
+        read(put(content))
+
+
+def test_the_remedies_work(read, put):
+    assert read(put(CLEAN + "Total,,7.75,\n\nA note\n,,,\n"), skip_footer=2) == TABLE
+    assert read(put(CLEAN + "Total,,7.75,\n"), skip_footer=0)[-1][0] == "Total"
+    assert read(put("a,b,c,d\n" + CLEAN), skip_rows=1) == TABLE
+    assert read(put("7,3\n1,2\n"), skip_rows=0) == [("7", "3"), ("1", "2")]
+    assert read(put(CLEAN.replace(",", "~")), delimiter="~") == TABLE
+    assert read(put('a\tb\n"x" y\t1\n'), quote="")[1] == ('"x" y', "1")
+    assert read(put("a,b\nмир,1\n".encode("cp1251")), encoding="cp1251")[1] == ("мир", "1")
+
+
+@pytest.mark.parametrize(
+    "options", [{"decimal": ";"}, {"encoding": "klingon"}, {"skip_rows": -1}, {"sheet": "x"}]
+)
+def test_unusable_options_are_refused(read, put, options):
+    with pytest.raises(OptionError):
+        read(put(CLEAN), **options)
+
+
+def test_folders_and_globs_join_drifting_files_in_order(read, put, tmp_path):
+    put("a,b\n1,x\n", "it's [new]/zip=007/1.csv")
+    put("a,b\n2,y\n", "it's [new]/zip=012/[2].csv")
+    put("a,b\n3,y\n", "it's [new]/zip=012/2.csv")
+    put("C;A\n1,5;4\n", "it's [new]/zip=a%20b/3.csv")
+    put("", "it's [new]/_temporary/4.csv")
+    expected = [
+        ("a", "b", "zip", "C"),
+        ("1", "x", "007", None),
+        ("3", "y", "012", None),
+        ("2", "y", "012", None),
+        ("4", None, "a b", "1.5"),
+    ]
+    assert read(tmp_path / "it's [new]") == expected
+    assert read(tmp_path / "it's [new]/zip*/*.csv") == expected
+    assert read(tmp_path / "it's [new]/zip=012/[2].csv") == [("a", "b"), ("2", "y")]
+
+
+def test_absent_and_mixed_files_are_refused(read, put, tmp_path):
+    with pytest.raises(DataError, match="matches no file"):
+        read(tmp_path / "nothing.csv")
+    put(CLEAN), put("{}", "b.jsonl")
+    with pytest.raises(DataError, match="mixes formats"):
+        read(tmp_path)
+
+
+def test_typed_changes_only_columns_that_keep_their_sense(con, put):
+    columns = {
+        "whole": ("1", " -20", "BIGINT"),
+        "late": ("1", "1.7", "DOUBLE"),
+        "day": (" 2024-02-29 ", " ", "DATE"),
+        "flag": (" true", "false", "BOOLEAN"),
+        "zip": ("10", "007", "VARCHAR"),
+        "id": ("1", "12345678901234567890", "VARCHAR"),
+        "part": ("12E3", "1", "VARCHAR"),
+        "answer": ("YES", "NO", "VARCHAR"),
+        "sex": ("F", "F", "VARCHAR"),
+        "region": ("NA", "1", "VARCHAR"),
+        "known": ("1", "2", "VARCHAR"),
+    }
+    first, last, types = zip(*columns.values())
+    path = put("\n".join(map(",".join, [columns, *[first] * 3000, last])))
+    table = read_files(con, path, text_columns=["KNOWN"])
+    assert table.untyped
+    assert tuple(map(str, table.typed().types)) == types
+    rows = table.typed().fetchall()
+    assert None not in rows[0] and rows[-1][:4] == (-20, 1.7, None, False)
+
+
+@pytest.fixture
+def big(put):
+    """A sorted file too large to be inspected whole, with line breaks and commas in its cells."""
+    rows = (f'{n},"one, \r\n""two""\n{n}",{n // 10_000}\r\n' for n in range(100_000))
+    return put("n,note,class\r\n" + "".join(rows))
+
+
+def test_a_large_file_is_sampled_evenly_and_repeatably(con, big):
+    table = read_files(con, big)
+    sample, whole = table.sample(1000)
+    rows = sample.fetchall()
+    assert not whole and 800 <= len(rows) <= 1200
+    assert len({row[2] for row in rows}) == 10
+    assert all(note == f'one, \r\n"two"\n{n}' for n, note, _ in rows)
+    assert rows == table.sample(1000)[0].fetchall()
+    assert table.sample(20_000)[1] and not table.sample(19_999)[1]
+
+
+def test_a_small_sample_is_not_fooled_by_a_cycle(con, put):
+    table = read_files(con, put("class\n" + "a\nb\n" * 500))
+    assert set(table.sample(100)[0].fetchall()) == {("a",), ("b",)}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [(b"1,2,3,4\r\n", "header's 3"), (b"1,\xe9,3\r\n", "encoding")]
+)
+def test_a_fault_deep_in_a_file_is_explained(con, big, row, message):
+    big.write_bytes(big.read_bytes() + row + b"1,x,3\r\n")
+    table = read_files(con, big)
+    with pytest.raises(duckdb.Error) as caught:
+        table.relation.fetchall()
+    explained = str(table.explain_failure(caught.value))
+    assert f'line 100,002 of "{big}"' in explained and message in explained
+    assert table.explain_failure(duckdb.Error("Out of memory")) is None
+
+
+def test_a_refusal_leaves_the_callers_transaction_usable(con, put):
+    con.execute("begin; create table work as select 1")
+    for path in (put("a,b\n1,2,3\n"), put("junk", "a.parquet"), put('{"a":', "a.jsonl")):
+        with pytest.raises(DataError):
+            read_files(con, path)
+    read_files(con, put(CLEAN)).typed().fetchall()
+    con.execute("commit")
+    assert con.execute("show tables").fetchall() == [("work",)]
+
+
+def test_a_copy_is_private_and_lives_as_long_as_the_table(con, put, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    clean = read_files(con, put(CLEAN, "clean.csv"))
+    assert clean.paths and not list(tmp_path.glob("sqlnb-*"))
+    table = read_files(con, put(CLEAN.encode("utf-16")), FileOptions())
+    [folder] = tmp_path.glob("sqlnb-*")
+    assert Path(folder).stat().st_mode & 0o077 == 0
+    del table
+    gc.collect()
+    assert not folder.exists()
+
+
+def test_three_thousand_columns(con, put):
+    lines = [",".join(f"{cell}{n}" for n in range(3000)) for cell in ("x", "1", "2")]
+    assert read_files(con, put("\n".join(lines))).typed().fetchall()[1][-1] == 22999

@@ -1,0 +1,73 @@
+import duckdb
+import pytest
+
+from sqlnb.errors import DataError
+from sqlnb.sources.files import parquet, read_files
+
+
+@pytest.fixture
+def save(con, put):
+    def to_parquet(query, name):
+        path = put("", name)
+        con.sql(query).to_parquet(str(path))
+        return path
+
+    return to_parquet
+
+
+def test_columns_and_types_may_drift(read, save, tmp_path):
+    save("select 1 as x, 7 as code, 3 as n", "1.parquet")
+    save("select '007' as code, 1.6::double as X, 0.5::float as n, true as extra", "2.parquet")
+    assert read(tmp_path / "*.parquet") == [
+        ("x", "code", "n", "extra"),
+        (1.0, "7", 3.0, None),
+        (1.6, "007", 0.5, True),
+    ]
+
+
+def test_types_that_cannot_be_joined_are_explained(con, save, tmp_path):
+    save("select [1] as x", "1.parquet")
+    save("select 2 as x", "2.parquet")
+    table = read_files(con, tmp_path)
+    with pytest.raises(duckdb.Error) as caught:
+        table.relation.fetchall()
+    assert "same type in every file" in str(table.explain_failure(caught.value))
+
+
+def test_hive_partitions_become_columns(read, save, put, tmp_path):
+    save("select 1 as file_index", "lake/year=2026/zip=007/a.parquet")
+    save("select 2 as file_index", "lake/year=2027/zip=__HIVE_DEFAULT_PARTITION__/a.parquet")
+    put("", "lake/_SUCCESS")
+    expected = [("file_index", "year", "zip"), (1, 2026, "007"), (2, 2027, None)]
+    assert read(tmp_path / "lake") == read(tmp_path / "lake/**/*.parquet") == expected
+
+
+@pytest.mark.parametrize("by_ranges", [False, True])
+@pytest.mark.parametrize("files", [1, 10])
+def test_a_sample_spans_sorted_data(con, save, tmp_path, monkeypatch, files, by_ranges):
+    if by_ranges:
+        monkeypatch.setattr(parquet, "_STRIDE_CELLS", 0)
+    size = 20_000 // files
+    for n in range(files):
+        save(f"from range({n * size}, {(n + 1) * size}) t(n)", f"part={n}/it's [1].parquet")
+    table = read_files(con, tmp_path)
+    sample, whole = table.sample(400)
+    rows = sample.fetchall()
+    assert not whole and 380 <= len(rows) <= 420
+    assert (sample.columns, sample.types) == (table.relation.columns, table.relation.types)
+    assert {n // 4000 for n, _ in rows} == set(range(5))
+    assert all(part == n // size for n, part in rows)
+    assert table.sample(4000)[1]
+
+
+def test_damage_is_explained(con, save):
+    path = save("select range::varchar as n from range(5000)", "a.parquet")
+    content = path.read_bytes()
+    path.write_bytes(content[:4] + b"\xff" * 200 + content[204:])
+    table = read_files(con, path)
+    with pytest.raises(duckdb.Error) as caught:
+        table.relation.fetchall()
+    assert "damaged" in str(table.explain_failure(caught.value))
+    path.write_bytes(content[:-20])
+    with pytest.raises(DataError, match=r"(?s)a\.parquet.*damaged"):
+        read_files(con, path)
