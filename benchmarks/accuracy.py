@@ -112,7 +112,7 @@ def tuned_results(rows: pd.DataFrame) -> dict:
     )
     noise = sqlnb.cross_validate(shuffled, "class", folds="fold", method="tuned")
     return {
-        "naive": ours(rows),
+        "naive": ours(rows, method="naive"),
         "tuned": ours(rows, method="tuned"),
         "logistic regression": theirs(rows, LogisticRegression(max_iter=1000)),
         "boosted trees": theirs(rows, HistGradientBoostingClassifier(random_state=0)),

@@ -24,7 +24,7 @@ from benchmarks import peer
 from benchmarks.shapes import Shape
 
 OPTIONS = {
-    "naive": {},
+    "naive": {"method": "naive"},
     "tuned": {"method": "tuned"},
     "tree": {"method": "tree", "max_depth": 8},
     "forest": {"method": "forest"},
@@ -90,8 +90,8 @@ def _ours(cell: Cell, folder: Path) -> Callable[[], Any]:
         con.close()
         output = ["-o", folder / "out.parquet"]
         flags = {
-            "fit": ["--target", "y", "--replace"],
-            "cv": ["--target", "y"],
+            "fit": ["--target", "y", "--method", cell.method, "--replace"],
+            "cv": ["--target", "y", "--method", cell.method],
             "predict": output,
             "explain": [*output, "--top", 3],
         }
@@ -116,7 +116,7 @@ def _ours(cell: Cell, folder: Path) -> Callable[[], Any]:
         "predict": lambda: model.predict(source).select(wanted).fetchnumpy(),
         "explain": lambda: model.explain(source, top=3).select(wanted).fetchnumpy(),
         "evaluate": lambda: model.evaluate(source),
-        "cv": lambda: sqlnb.cross_validate(source, "y", con=con),
+        "cv": lambda: sqlnb.cross_validate(source, "y", con=con, method="naive"),
         "update": lambda: model.update(source),
     }[verb]
 

@@ -39,18 +39,26 @@ def kaneria() -> Iterator[Row]:
     records, scores = FIXTURES / "kaneria_ehr.csv", kaneria_scores(0)
     joint = " and ".join(f"{np.exp(scores[f'log_{label}']):.6f}" for label in ("YES", "NO"))
     yield "joint probability of YES and of NO", "0.028 and 0.007", joint
-    yield "on the training set", "12/14", right(sqlnb.fit(records, "cured").evaluate(records))
-    early = sqlnb.fit(pd.read_csv(records)[:9], "cured")
+    yield (
+        "on the training set",
+        "12/14",
+        right(sqlnb.fit(records, "cured", method="naive").evaluate(records)),
+    )
+    early = sqlnb.fit(pd.read_csv(records)[:9], "cured", method="naive")
     yield (
         "on a supplied set (the last 5 rows)",
         "60%",
         right(early.evaluate(pd.read_csv(records)[9:])),
     )
-    yield "10-fold", "57.1%", right(sqlnb.cross_validate(records, "cured", folds=10))
+    yield (
+        "10-fold",
+        "57.1%",
+        right(sqlnb.cross_validate(records, "cured", folds=10, method="naive")),
+    )
     yield (
         "66% split",
         "50%",
-        right(sqlnb.cross_validate(records, "cured", test_size=0.34)),
+        right(sqlnb.cross_validate(records, "cured", test_size=0.34, method="naive")),
     )
 
 
@@ -74,12 +82,14 @@ def ruzibayev() -> Iterator[Row]:
     yield (
         "leave-one-out, complete rows",
         "",
-        right(sqlnb.cross_validate(WISCONSIN, "class", folds="loo", where=COMPLETE)),
+        right(
+            sqlnb.cross_validate(WISCONSIN, "class", folds="loo", where=COMPLETE, method="naive")
+        ),
     )
     yield (
         "leave-one-out, all rows",
         "",
-        right(sqlnb.cross_validate(WISCONSIN, "class", folds="loo")),
+        right(sqlnb.cross_validate(WISCONSIN, "class", folds="loo", method="naive")),
     )
     gaussian = dict.fromkeys(pd.read_csv(WISCONSIN).columns[1:-1], "gaussian")
     for name, published, options in (
@@ -87,7 +97,9 @@ def ruzibayev() -> Iterator[Row]:
         (", weighted", "98.54%", {"feature_weights": "mutual_information"}),
         (", Gaussian", "", {"features": gaussian}),
     ):
-        result = sqlnb.cross_validate(WISCONSIN, "class", repeats=10, where=COMPLETE, **options)
+        result = sqlnb.cross_validate(
+            WISCONSIN, "class", repeats=10, where=COMPLETE, method="naive", **options
+        )
         rates = f"sensitivity {result.sensitivity:.1%}, specificity {result.specificity:.1%}"
         ours = f"{result.accuracy:.2%} ({rates})"
         yield f"10 x 10-fold{name}", published, ours
@@ -137,7 +149,7 @@ def changpetch() -> Iterator[Row]:
 def distinct_symptom_rows(folder: Path, kind: str):
     rows = pd.read_csv(folder / "Training.csv").iloc[:, :-1].drop_duplicates()
     features = dict.fromkeys(rows.columns[:-1], kind)
-    return sqlnb.cross_validate(rows, "prognosis", folds="loo", features=features)
+    return sqlnb.cross_validate(rows, "prognosis", folds="loo", features=features, method="naive")
 
 
 def symptoms() -> Iterator[Row]:
@@ -145,7 +157,9 @@ def symptoms() -> Iterator[Row]:
         yield "skipped: SQLNB_DATA is not set", "", ""
         return
     folder = Path(os.environ["SQLNB_DATA"], "disease_symptoms")
-    gaussian = dict.fromkeys(sqlnb.fit(folder / "Training.csv", "prognosis").kinds, "gaussian")
+    gaussian = dict.fromkeys(
+        sqlnb.fit(folder / "Training.csv", "prognosis", method="naive").kinds, "gaussian"
+    )
     for name, published, options in (
         ("Naive Bayes", "", {}),
         ("Gaussian Naive Bayes", "100%", {"features": gaussian}),
@@ -155,7 +169,7 @@ def symptoms() -> Iterator[Row]:
         ),
         ("forest", "99.9%", {"method": "forest"}),
     ):
-        model = sqlnb.fit(folder / "Training.csv", "prognosis", **options)
+        model = sqlnb.fit(folder / "Training.csv", "prognosis", **{"method": "naive"} | options)
         yield f"{name}, on Testing.csv", published, right(model.evaluate(folder / "Testing.csv"))
     for kind in ("bernoulli", "multinomial"):
         yield (

@@ -36,9 +36,9 @@ def limited() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={"memory_limit": "1GB"}).execute("set enable_progress_bar = false")
 
 
-def fit_and_score(source, **options) -> str:
+def fit_and_score(source, method: str = "naive", **options) -> str:
     con = limited()
-    fit = seconds(lambda: sqlnb.fit(source, "y", con=con, **options))
+    fit = seconds(lambda: sqlnb.fit(source, "y", con=con, method=method, **options))
     model = sqlnb.load(con=con)
     with tempfile.TemporaryDirectory() as folder:
         wanted = "columns('^(c0|x0|prediction|p_.*)$')"
@@ -58,9 +58,9 @@ def copies(times: int, **options) -> str:
 
 def latency() -> str:
     rows = pd.read_parquet(shapes.SMALL.path())
-    model, row = sqlnb.fit(rows, "y"), rows.iloc[0].to_dict()
+    model, row = sqlnb.fit(rows, "y", method="naive"), rows.iloc[0].to_dict()
     fit, one = (
-        seconds(lambda: sqlnb.fit(rows, "y"), 21),
+        seconds(lambda: sqlnb.fit(rows, "y", method="naive"), 21),
         seconds(lambda: model.predict_one(row), 101),
     )
     tuned = seconds(lambda: sqlnb.fit(rows, "y", method="tuned"), 5)
@@ -73,7 +73,7 @@ def latency() -> str:
 
 def updates() -> str:
     batch = shapes.MILLION.path(100_000)
-    model = sqlnb.fit(batch, "y")
+    model = sqlnb.fit(batch, "y", method="naive")
     times = [seconds(lambda: model.update(batch)) for _ in range(200)]
     first, last = 1e3 * np.median([times[:10], times[-10:]], axis=1)
     return f"the first ten {first:.0f} ms each, the last ten {last:.0f} ms"
@@ -87,7 +87,7 @@ def csv() -> str:
         read = seconds(
             lambda: con.execute("select max(columns(*)) from read_csv($1)", [path]).fetchall(), 3
         )
-        fit = seconds(lambda: sqlnb.fit(path, "y", con=con, replace=True), 3)
+        fit = seconds(lambda: sqlnb.fit(path, "y", con=con, replace=True, method="naive"), 3)
         size = Path(path).stat().st_size / 1e9
         return f"{size:.1f} GB: DuckDB reads it in {read:.1f} s, fit {fit:.1f} s"
 

@@ -37,12 +37,15 @@ def main() -> None:
             NaiveBayes(modelType="gaussian"),
         ]
     )
-    theirs, ours = pipeline.fit(rows), sqlnb.fit(rows, "y")  # which also warms the JVM
+    theirs, ours = (
+        pipeline.fit(rows),
+        sqlnb.fit(rows, "y", method="naive"),
+    )  # which also warms the JVM
     work = {
         "fit": (
             lambda: pipeline.fit(rows),
-            lambda: sqlnb.fit(rows, "y"),
-            lambda: sqlnb.fit(path, "y"),
+            lambda: sqlnb.fit(rows, "y", method="naive"),
+            lambda: sqlnb.fit(path, "y", method="naive"),
         ),
         "predict": (
             lambda: (

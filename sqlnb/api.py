@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlnb.core.options import Options
+from sqlnb.core.options import Options, Settings
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch, make_batch
 from sqlnb.count.published import read_counts
@@ -42,7 +42,7 @@ def fit(
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"colour": ["red", "red", "red", "blue"], "label": list("AAAB")})
-    >>> model = fit(rows, target="label")
+    >>> model = fit(rows, target="label", method="naive")
     >>> round(model.predict_one({"colour": "red"})["p_A"], 3)
     0.878
     """
@@ -121,7 +121,7 @@ def from_counts(
         table = open_source(counts, store.con, reading, ("feature", "value"))
         structure, tally = read_counts(table, target, class_counts)
         require_two_classes(target, tally.labels)
-        snapshot = with_settings(Snapshot.of(structure, Options().settings, tally), given)
+        snapshot = with_settings(Snapshot.of(structure, Settings("naive"), tally), given)
         store.create(snapshot, [Batch(batch_name(batch, "counts"), tally)], replace)
         return Model(store)
 
@@ -136,7 +136,7 @@ def cross_validate(
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"sky": ["sun"] * 6 + ["rain"] * 4, "play": list("YYYYYNNNNN")})
-    >>> cross_validate(rows, "play", folds="loo").accuracy
+    >>> cross_validate(rows, "play", folds="loo", method="naive").accuracy
     0.9
     """
     reading, options = Reading.split(options)

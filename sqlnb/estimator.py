@@ -22,7 +22,7 @@ from sqlnb.core.tally import add
 from sqlnb.count.batch import Batch, batch_name, count_batch
 from sqlnb.engine.database import Database, scratch
 from sqlnb.engine.templates import identifier
-from sqlnb.methods import estimate, fit_options, method_named
+from sqlnb.methods import estimate, fit_options, method_for, method_named
 from sqlnb.methods.learn import learn, survey_of
 from sqlnb.model import Model
 from sqlnb.score.predict import Output, predict
@@ -36,40 +36,42 @@ _WEIGHT, _PREFIX = "sample weight of sqlnb", "output of sqlnb: "
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
     """sqlnb behind scikit-learn's interface. The parameters are the options of `sqlnb.fit`.
 
+    One that is None is not given, so the method is "tuned" unless another parameter needs "naive".
     A DataFrame may mix text, categories and numbers, unencoded and with missing values. The
     columns of an array are named x0, x1 and so on.
 
     >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"], "wind": [1.5, 2.0, 7.5, 6.0]})
-    >>> NaiveBayesClassifier().fit(X, ["play", "play", "stay", "stay"]).predict(X[:1]).tolist()
+    >>> fitted = NaiveBayesClassifier("naive").fit(X, ["play", "play", "stay", "stay"])
+    >>> fitted.predict(X[:1]).tolist()
     ['play']
     """
 
     def __init__(
         self,
-        method: str = "naive",
+        method: str | None = None,
         *,
         features: Any = None,
         kinds: Any = None,
         exclude: Any = (),
-        alpha: float = 1.0,
+        alpha: float | None = None,
         priors: Any = None,
-        variance_floor: float = 1e-3,
+        variance_floor: float | None = None,
         feature_weights: Any = None,
-        dictionary: str = "per_feature",
-        unseen: str = "ignore",
-        one_vs_all: bool = False,
-        ngrams: int = 1,
-        min_count: int = 1,
-        complement: bool = False,
+        dictionary: str | None = None,
+        unseen: str | None = None,
+        one_vs_all: bool | None = None,
+        ngrams: int | None = None,
+        min_count: int | None = None,
+        complement: bool | None = None,
         bins: Any = None,
         rules: Any = None,
-        min_support: float = 0.05,
-        min_confidence: float = 0.8,
-        max_conditions: int = 4,
-        criterion: str = "gini",
+        min_support: float | None = None,
+        min_confidence: float | None = None,
+        max_conditions: int | None = None,
+        criterion: str | None = None,
         max_depth: int | None = None,
         min_samples_leaf: int | None = None,
-        n_trees: int = 100,
+        n_trees: int | None = None,
         max_features: int | None = None,
         seed: int = 0,
     ) -> None:
@@ -87,7 +89,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.unique(self._start(X, y, sample_weight))
         return self
 
-    @available_if(lambda self: not method_named(self.method).not_additive_because)
+    @available_if(lambda self: not method_named(method_for(self.get_params())).not_additive_because)
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> NaiveBayesClassifier:

@@ -23,7 +23,7 @@ def test_every_kind_of_source_gives_the_same_model(con, tmp_path):
     rows.to_json(tmp_path / "rows.jsonl", orient="records", lines=True, double_precision=15)
     elsewhere, table = duckdb.connect(), pa.Table.from_pandas(rows)
     elsewhere.from_df(rows).create("brief")
-    wanted = shares(sqlnb.fit(rows, "y").predict(rows))
+    wanted = shares(sqlnb.fit(rows, "y", method="naive").predict(rows))
     sources = [
         's."a.b"',
         "my view",
@@ -34,18 +34,23 @@ def test_every_kind_of_source_gives_the_same_model(con, tmp_path):
     ]
     sources += [tmp_path / "rows.xlsx", tmp_path / "rows.jsonl", elsewhere.table("brief")]
     for source in [*sources, table, pl.from_pandas(rows), pl.from_pandas(rows).lazy()]:
-        assert_close(shares(sqlnb.fit(source, "y", con=con, replace=True).predict(source)), wanted)
-    assert_close(shares(sqlnb.fit(table.to_reader(), "y").predict(table.to_reader())), wanted)
+        assert_close(
+            shares(sqlnb.fit(source, "y", con=con, replace=True, method="naive").predict(source)),
+            wanted,
+        )
+    assert_close(
+        shares(sqlnb.fit(table.to_reader(), "y", method="naive").predict(table.to_reader())), wanted
+    )
 
 
 def test_models_are_listed_loaded_replaced_and_dropped(tmp_path):
     path = tmp_path / "models.duckdb"
-    sqlnb.fit(PENGUINS, "species", con=path, name="b").close()
-    with sqlnb.fit(PENGUINS, "species", con=path, name="a"):
+    sqlnb.fit(PENGUINS, "species", con=path, name="b", method="naive").close()
+    with sqlnb.fit(PENGUINS, "species", con=path, name="a", method="naive"):
         assert sqlnb.list_models(path) == ["a", "b"]
     with pytest.raises(sqlnb.ModelError, match="replace=True"):
-        sqlnb.fit(PENGUINS, "sex", con=path, name="A")
-    sqlnb.fit(PENGUINS, "sex", con=path, name="a", replace=True).close()
+        sqlnb.fit(PENGUINS, "sex", con=path, name="A", method="naive")
+    sqlnb.fit(PENGUINS, "sex", con=path, name="a", replace=True, method="naive").close()
     sqlnb.drop("b", con=path)
     with sqlnb.load("a", con=path, read_only=True) as model:
         assert model.classes == ["female", "male"] and sqlnb.list_models(model.con) == ["a"]
@@ -96,14 +101,14 @@ def test_a_mistake_is_named_and_changes_nothing_even_in_a_transaction(con, sourc
 
 
 def test_an_absent_model_or_database_is_named(con, tmp_path):
-    sqlnb.fit(PENGUINS, "species", con=con, name="penguins")
+    sqlnb.fit(PENGUINS, "species", con=con, name="penguins", method="naive")
     for verb in (sqlnb.load, sqlnb.drop):
         with pytest.raises(sqlnb.ModelError, match='Did you mean "penguins"'):
             verb("pengiuns", con=con)
     with pytest.raises(sqlnb.DatabaseError, match="no database"):
         sqlnb.load(con=tmp_path / "absent.duckdb")
     with pytest.raises(sqlnb.DataError):
-        sqlnb.fit(PENGUINS, "absent", con=tmp_path / "new.duckdb")
+        sqlnb.fit(PENGUINS, "absent", con=tmp_path / "new.duckdb", method="naive")
     assert not list(tmp_path.iterdir())
 
 
@@ -115,7 +120,7 @@ def test_no_verb_leaves_anything_behind_or_closes_the_connection(con, tmp_path):
         model = sqlnb.fit(source, "y", con=con, bins="tree", rules=True).update(source)
         model.predict(source).fetchall(), model.explain(source).fetchall(), model.verify(source)
         model.report(tmp_path / "report.html", source)
-        sqlnb.cross_validate(source, "y", con=con, folds=2).predictions.fetchall()
+        sqlnb.cross_validate(source, "y", con=con, folds=2, method="naive").predictions.fetchall()
         model.close()
         sqlnb.drop("model", con)
     assert dump(con) == before
@@ -123,7 +128,7 @@ def test_no_verb_leaves_anything_behind_or_closes_the_connection(con, tmp_path):
 
 def test_a_model_prints_its_rows_classes_and_reasons():
     rows = pd.read_csv(PENGUINS).rename(columns={"island": "<b>[red]\x1b"}).assign(same=1)
-    model = sqlnb.fit(rows, "species")
+    model = sqlnb.fit(rows, "species", method="naive")
     text, page = repr(model), model._repr_html_()
     for said in ("344 rows, 3 classes", "Gentoo", "gaussian", "a measurement", "constant"):
         assert said in text and said in page
@@ -131,14 +136,14 @@ def test_a_model_prints_its_rows_classes_and_reasons():
 
 
 def test_adult_trains_from_its_csv_and_scores_its_test_file(data):
-    model = sqlnb.fit(data / "adult_train.csv", "class")
+    model = sqlnb.fit(data / "adult_train.csv", "class", method="naive")
     assert model.kinds["capital_gain"] == "binned" and model.kinds["education_num"] == "categorical"
     assert model.evaluate(data / "adult_test.csv").accuracy > 0.82
     assert model.verify(data / "adult_test.csv").ok
 
 
 def test_sms_messages_need_no_options(data):
-    result = sqlnb.cross_validate(data / "sms_spam.csv", "class", test_size=0.2)
+    result = sqlnb.cross_validate(data / "sms_spam.csv", "class", test_size=0.2, method="naive")
     assert result.rows == 1115 and result.accuracy >= 0.98
 
 
@@ -171,7 +176,7 @@ def test_sms_messages_need_no_options(data):
 def test_past_a_limit_is_refused_within_a_memory_cap(con, query, options, cause):
     con.execute("set memory_limit = '500MB'")
     with pytest.raises(sqlnb.LimitError, match=cause):
-        sqlnb.fit(con.sql(query), "y", con=con, **options)
+        sqlnb.fit(con.sql(query), "y", con=con, method="naive", **options)
 
 
 @pytest.mark.parametrize(
@@ -180,4 +185,4 @@ def test_past_a_limit_is_refused_within_a_memory_cap(con, query, options, cause)
 def test_too_many_features_are_refused(rows, columns, cause):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns))).add_prefix("x")
     with pytest.raises(sqlnb.LimitError, match=cause):
-        sqlnb.fit(frame, "x0")
+        sqlnb.fit(frame, "x0", method="naive")

@@ -17,18 +17,19 @@ ROWS = simple(classes=3)
 X, Y = ROWS.drop(columns="y"), ROWS["y"]
 
 
-@parametrize_with_checks([NaiveBayesClassifier()])
+@parametrize_with_checks([NaiveBayesClassifier("naive")])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_it_has_the_options_of_fit_with_their_defaults():
-    parameters = {
-        name: p.default for name, p in inspect.signature(NaiveBayesClassifier).parameters.items()
-    }
-    assert parameters == {
-        o.name: o.default for o in fields(Options) if o.name not in ("sample_weight", "prefix")
-    }
+def test_it_has_the_options_of_fit():
+    parameters = set(inspect.signature(NaiveBayesClassifier).parameters)
+    assert parameters == {option.name for option in fields(Options)} - {"sample_weight", "prefix"}
+
+
+@pytest.mark.parametrize(("given", "method"), [({}, "tuned"), ({"alpha": 1.0}, "naive")])
+def test_its_parameters_choose_the_method_as_in_fit(given, method):
+    assert NaiveBayesClassifier(**given).fit(X, Y).snapshot_.settings.method == method
 
 
 @pytest.mark.parametrize("method", ["naive", "tuned", "tree"])

@@ -55,14 +55,14 @@ def fit(texts, method, **more):
 @example([*OWN_NAMES[:10], "x", "paths"], "tree")
 def test_every_verb_macro_and_export_treats_them_as_data(tmp_path_factory, texts, method):
     plain = [f"name{n:02}" for n in range(12)]
-    wanted = shares(fit(plain, method).predict(table(plain)))[:, -2:]
+    wanted = shares(fit(plain, method, method="naive").predict(table(plain)))[:, -2:]
     rows, name, table_name, con = table(texts), texts[10], texts[11], duckdb.connect()
     quoted = '"{}"'.format(table_name.replace('"', '""'))
     schema = '"nb_{}"'.format(name.replace('"', '""'))
     con.from_df(rows.assign(position_=range(90))).query(
         "rows_", f"create table {quoted} as from rows_"
     )
-    fit(texts, method, con=con, name=name)
+    fit(texts, method, con=con, name=name, method="naive")
     model = sqlnb.load(name, con=con)
 
     def check(scored):
@@ -78,7 +78,10 @@ def test_every_verb_macro_and_export_treats_them_as_data(tmp_path_factory, texts
     assert model.verify(rows).ok and list(model.evaluate(rows).confusion.index) == sorted(
         texts[5:7]
     )
-    assert sqlnb.cross_validate(rows, texts[4], folds="loo").predictions.columns[:5] == texts[:5]
+    assert (
+        sqlnb.cross_validate(rows, texts[4], folds="loo", method="naive").predictions.columns[:5]
+        == texts[:5]
+    )
     page = model.report(tmp_path_factory.mktemp("r") / "r.html", rows).read_text(encoding="utf-8")
     assert "<script" not in page + model._repr_html_() and "\x1b" not in repr(model)
     if method == "naive":
@@ -93,18 +96,25 @@ def test_every_verb_macro_and_export_treats_them_as_data(tmp_path_factory, texts
 
 def test_a_nul_character_in_a_value_or_a_label_is_data():
     rows = pd.DataFrame({"x": ["a\0b", "a"], "y": ["k\0", "k"]})
-    assert list(sqlnb.fit(rows, "y").predict(rows).df()["prediction"]) == ["k\0", "k"]
+    assert list(sqlnb.fit(rows, "y", method="naive").predict(rows).df()["prediction"]) == [
+        "k\0",
+        "k",
+    ]
 
 
 def test_a_report_shows_them_escaped(tmp_path):
     texts = ["<script>alert(1)</script>", *HOSTILE[:9], "x", "y"]
-    page = fit(texts, "naive").report(tmp_path / "r.html", table(texts)).read_text(encoding="utf-8")
+    page = (
+        fit(texts, "naive", method="naive")
+        .report(tmp_path / "r.html", table(texts))
+        .read_text(encoding="utf-8")
+    )
     assert html.escape(texts[0]) in page and "<script" not in page
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     rows = pd.DataFrame({"=x": ["=1+1", "@a"], "y": ["=SUM(A1)", "+2"]})
-    write_file(sqlnb.fit(rows, "y").predict(rows), tmp_path / "out.xlsx")
+    write_file(sqlnb.fit(rows, "y", method="naive").predict(rows), tmp_path / "out.xlsx")
     cells = [
         cell for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active for cell in row[:3]
     ]

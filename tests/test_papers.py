@@ -21,7 +21,7 @@ def test_kanerias_example(alpha, wanted):
 
 def test_kanerias_training_set_accuracy():
     records = FIXTURES / "kaneria_ehr.csv"
-    assert papers.right(sqlnb.fit(records, "cured").evaluate(records)) == "12/14"
+    assert papers.right(sqlnb.fit(records, "cured", method="naive").evaluate(records)) == "12/14"
 
 
 KONDRASHOVA = {
@@ -52,7 +52,11 @@ def test_kondrashovas_table(patient):
 @pytest.mark.parametrize(("where", "wanted"), [(papers.COMPLETE, "666/683"), (None, "680/699")])
 def test_wisconsin_leave_one_out(where, wanted):
     assert (
-        papers.right(sqlnb.cross_validate(papers.WISCONSIN, "class", folds="loo", where=where))
+        papers.right(
+            sqlnb.cross_validate(
+                papers.WISCONSIN, "class", folds="loo", where=where, method="naive"
+            )
+        )
         == wanted
     )
 
@@ -70,7 +74,11 @@ def test_min_max_and_z_score_scaling_change_nothing(kind):
     rows = pd.read_csv(papers.WISCONSIN).dropna()
     x, y = rows.iloc[:, 1:-1], rows["class"]
     found = [
-        shares(sqlnb.fit(scaled.assign(y=y), "y", features=dict.fromkeys(x, kind)).predict(scaled))
+        shares(
+            sqlnb.fit(
+                scaled.assign(y=y), "y", features=dict.fromkeys(x, kind), method="naive"
+            ).predict(scaled)
+        )
         for scaled in (x, (x - x.min()) / (x.max() - x.min()), (x - x.mean()) / x.std())
     ]
     assert_close(found[1:], [found[0]] * 2)

@@ -78,7 +78,9 @@ def numbers():
 
 def both_match(peer, frame, y, weights, **options):
     wanted = peer.fit(frame, y, sample_weight=weights).predict_proba(frame)
-    model = sqlnb.fit(frame.assign(y=y, w=weights), "y", sample_weight="w", **options)
+    model = sqlnb.fit(
+        frame.assign(y=y, w=weights), "y", sample_weight="w", method="naive", **options
+    )
     assert_close(shares(model.predict(frame)), wanted)
     assert_close(expected(model, frame), wanted)
 
@@ -127,7 +129,7 @@ def test_text_matches_a_count_vectorizer():
     vectorizer = CountVectorizer(token_pattern=r"\w+", ngram_range=(1, 2))
     matrix = vectorizer.fit_transform(rows["note"])
     wanted = naive_bayes.MultinomialNB().fit(matrix, rows["y"]).predict_proba(matrix)
-    model = sqlnb.fit(rows, "y", features={"note": "text"}, ngrams=2)
+    model = sqlnb.fit(rows, "y", features={"note": "text"}, ngrams=2, method="naive")
     assert_close(shares(model.predict(rows)), wanted)
 
 
@@ -148,7 +150,7 @@ def test_other_distributions_match_scipy(numbers, kind, log_density):
     x, y = numbers[0]["d"].to_numpy() + 1.0, numbers[1]
     scores = [log_density(x, x[y == k]) + np.log((y == k).mean()) for k in range(3)]
     frame = pd.DataFrame({"x": x, "y": y})
-    model = sqlnb.fit(frame, "y", features={"x": kind})
+    model = sqlnb.fit(frame, "y", features={"x": kind}, method="naive")
     assert_close(shares(model.predict(frame)), softmax(np.transpose(scores), axis=1))
 
 
@@ -158,7 +160,7 @@ def test_other_distributions_match_scipy(numbers, kind, log_density):
 def test_a_value_outside_the_support_gives_no_evidence(kind, outside):
     frame = pd.DataFrame({"x": [1, 2, 3, 7, 9, outside[0]], "y": list("AAABBA")})
     with pytest.warns(sqlnb.Notice, match=f"cannot occur in a {kind}"):
-        model = sqlnb.fit(frame, "y", features={"x": kind})
+        model = sqlnb.fit(frame, "y", features={"x": kind}, method="naive")
     assert model.moments["n"].sum() == 5
     assert_close(shares(model.predict(pd.DataFrame({"x": outside}))), [[4 / 6, 2 / 6]] * 2)
 

@@ -48,7 +48,7 @@ class Keywords:
 class Settings(Keywords):
     """How counts become scores. These are stored with the model."""
 
-    method: str = _option("naive", "The kind of model.")
+    method: str = _option("tuned", "The kind of model. An option that only naive has selects that.")
     alpha: float = _option(1.0, "Additive smoothing.", within=(0, 1e100))
     priors: Any = _option(None, '"uniform", or the probability of each label.')
     variance_floor: float = _option(
@@ -132,6 +132,17 @@ def names_in(value: str | Sequence[str] | None) -> list[str]:
     if value is None:
         return []
     return [value] if isinstance(value, str) else [str(name) for name in value]
+
+
+def kinds_in(given: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """The kinds among some keywords of `fit`, by column, each in its long form but unchecked."""
+    listed = (given.get(option) for option in ("features", "kinds"))
+    return {
+        name: kind if isinstance(kind, Mapping) else {"kind": kind}
+        for kinds in listed
+        if isinstance(kinds, Mapping)
+        for name, kind in kinds.items()
+    }
 
 
 def _check(name: str, value: Any, declared: Any, about: Mapping[str, Any]) -> None:

@@ -21,7 +21,7 @@ METHODS = {
     "forest": "sqlnb.methods.trees:RandomForest",
 }
 # Where no method is named, the first of these that takes all the options given.
-DEFAULTS = ("naive",)
+DEFAULTS = ("tuned", "naive")
 
 
 def method_named(name: Any) -> "Method":
@@ -44,13 +44,20 @@ def estimate(snapshot: "Snapshot") -> "Scorecard":
     return method_of(snapshot).estimate(snapshot)
 
 
-def fit_options(given: Mapping[str, Any]) -> Options:
-    """The options of `fit` with their method, which must have a use for each of them."""
+def method_for(given: Mapping[str, Any]) -> str:
+    """The method that these keywords of `fit` name, or else the first default that takes them."""
     given = {name: value for name, value in given.items() if value is not None}
-    if "method" not in given:
-        takers = (name for name in DEFAULTS if method_named(name).takes(given))
-        given["method"] = next(takers, DEFAULTS[-1])
-    options = Options.of(given)
+    takers = (name for name in DEFAULTS if method_named(name).takes(given))
+    return given.get("method", next(takers, DEFAULTS[0]))
+
+
+def fit_options(given: Mapping[str, Any]) -> Options:
+    """The options of `fit` with their method, which must have a use for each of them.
+
+    An option that is None was not given. Any other has a say in the method, even at its default.
+    """
+    given = {name: value for name, value in given.items() if value is not None}
+    options = Options.of({"method": method_for(given)} | given)
     method = method_named(options.method)
     if unused := [name for name in given if options.changes(name) and not method.has(name)]:
         users = " or ".join(f'"{name}"' for name in METHODS if method_named(name).has(unused[0]))

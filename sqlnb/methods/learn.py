@@ -1,10 +1,9 @@
 """From a source to structure and counts. `fit` stores the result; cross-validation scores it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from sqlnb.core.options import Options
+from sqlnb.core.options import Options, kinds_in
 from sqlnb.core.scorecard import check_prior_labels
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
@@ -34,10 +33,8 @@ class Learned:
 
 def declared_text(options: Options) -> list[str]:
     """The columns that a file must hand over as written, since they were called categories."""
-    listed = [given for given in (options.features, options.kinds) if isinstance(given, Mapping)]
-    kinds: dict[str, Any] = {name: kind for given in listed for name, kind in given.items()}
-    named = {name: k.get("kind") if isinstance(k, Mapping) else k for name, k in kinds.items()}
-    return [name for name, kind in named.items() if kind in ("categorical", "text")]
+    kinds = kinds_in(vars(options))
+    return [name for name, kind in kinds.items() if kind.get("kind") in ("categorical", "text")]
 
 
 def survey_of(source: Source, target: str, options: Options) -> Survey:

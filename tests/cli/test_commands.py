@@ -15,7 +15,7 @@ import sqlnb
 from sqlnb.cli import main
 from tests.helpers import FIXTURES, PENGUINS, assert_close, run_cli, shares
 
-FIT = ("fit", PENGUINS, "--target", "species")
+FIT = ("fit", PENGUINS, "--target", "species", "--method", "naive")
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_fit_prints_rows_classes_and_each_kind_with_its_reason(cli):
 
 def test_predict_writes_a_pipe_json_files_and_tables(cli):
     cli(*FIT)
-    wanted = shares(sqlnb.fit(PENGUINS, "species").predict(PENGUINS))
+    wanted = shares(sqlnb.fit(PENGUINS, "species", method="naive").predict(PENGUINS))
     assert_close(shares(csv(cli("predict", PENGUINS))), wanted)
     assert len(json.loads(cli("predict", PENGUINS, "--json", "--where", "year = 2007").out)) == 110
     for name, read in {
@@ -99,7 +99,7 @@ def test_evaluation_verbs(cli, tmp_path):
     result = json.loads(
         cli("evaluate", PENGUINS, "--json", "--positive", "female", "--costs", "female:male=5").out
     )
-    wanted = sqlnb.fit(PENGUINS, "sex").evaluate(
+    wanted = sqlnb.fit(PENGUINS, "sex", method="naive").evaluate(
         PENGUINS, positive="female", costs={("female", "male"): 5}
     )
     assert result["sensitivity"] == pytest.approx(wanted.sensitivity)

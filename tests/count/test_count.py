@@ -10,13 +10,15 @@ from tests.helpers import EVERY_KIND, assert_close, mixed, shares, simple
 
 def test_variance_is_right_far_from_zero():
     rows = pd.DataFrame({"x": 1.7e9 + np.array([0, 1, 2, 5, 6, 7]), "y": list("AAABBB")})
-    moments = sqlnb.fit(rows, "y").moments
+    moments = sqlnb.fit(rows, "y", method="naive").moments
     assert_close(moments["m2"] / moments["weight"], [2 / 3, 2 / 3], 1e-12)
 
 
 def test_variance_is_right_for_a_class_far_from_the_others():
     rows = pd.DataFrame({"x": [0.5, 1.5, 2.5, 3.5, 1e10, 1e10 + 1], "y": list("AAAABB")})
-    assert_close(sqlnb.fit(rows, "y").moments.sort_values("class")["m2"], [5, 0.5], 1e-12)
+    assert_close(
+        sqlnb.fit(rows, "y", method="naive").moments.sort_values("class")["m2"], [5, 0.5], 1e-12
+    )
 
 
 @settings(max_examples=8)
@@ -34,8 +36,8 @@ def test_weight_k_is_k_copies(seed):
 def test_weights_choose_the_same_structure_as_copies_and_weight_zero_is_no_row():
     rows = simple(rows=12).assign(w=3, spend=[0] * 7 + [1.5, 2.5, 3.5, 4.5, 9.5])
     outlier = rows[:1].assign(height=1e12, colour="violet", y="other", w=0)
-    weighted = sqlnb.fit(pd.concat([rows, outlier]), "y", sample_weight="w")
-    copied = sqlnb.fit(pd.concat([rows] * 3).drop(columns="w"), "y")
+    weighted = sqlnb.fit(pd.concat([rows, outlier]), "y", sample_weight="w", method="naive")
+    copied = sqlnb.fit(pd.concat([rows] * 3).drop(columns="w"), "y", method="naive")
     assert weighted.snapshot.structure.features == copied.snapshot.structure.features
     assert_close(shares(weighted.predict(rows)), shares(copied.predict(rows)))
 
@@ -43,9 +45,11 @@ def test_weights_choose_the_same_structure_as_copies_and_weight_zero_is_no_row()
 def test_rows_without_a_label_are_skipped_and_counted():
     rows = simple()
     with pytest.warns(sqlnb.Notice, match='10 rows have no "y"'):
-        model = sqlnb.fit(rows.assign(y=rows["y"].mask(rows.index < 10)), "y")
+        model = sqlnb.fit(rows.assign(y=rows["y"].mask(rows.index < 10)), "y", method="naive")
     assert model.rows == 190 and model.batches["unlabelled"][0] == 10
-    assert_close(shares(model.predict(rows)), shares(sqlnb.fit(rows[10:], "y").predict(rows)))
+    assert_close(
+        shares(model.predict(rows)), shares(sqlnb.fit(rows[10:], "y", method="naive").predict(rows))
+    )
 
 
 def test_three_thousand_columns():
@@ -55,7 +59,7 @@ def test_three_thousand_columns():
     rows = (
         pd.DataFrame(np.where(np.arange(3000) % 2, values, values > 0)).add_prefix("x").assign(y=y)
     )
-    model = sqlnb.fit(rows, "y")
+    model = sqlnb.fit(rows, "y", method="naive")
     assert len(model.kinds) == 3000
     assert list(model.predict(rows).df()["prediction"]) == list(y)
 
@@ -79,7 +83,7 @@ def test_a_users_own_group_by_makes_the_same_model(con):
         select 'colour' as feature, colour as value, y as class, count(*) as count
         from t group by all
         union all select 'level', level, y, count(*) from t group by all""")
-    wanted = shares(sqlnb.fit(rows, "y").predict(rows))
+    wanted = shares(sqlnb.fit(rows, "y", method="naive").predict(rows))
     assert_close(shares(sqlnb.from_counts(counts, target="y").predict(rows)), wanted)
     with pytest.raises(sqlnb.DataError, match="0 or more"):
         sqlnb.from_counts(counts.df().assign(count=-1))

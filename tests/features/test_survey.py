@@ -11,7 +11,9 @@ STEP = np.arange(ROWS)
 
 
 def fitted(values, name="x", **options):
-    return sqlnb.fit(pd.DataFrame({name: values, "y": STEP % 2}), "y", **options)
+    return sqlnb.fit(
+        pd.DataFrame({name: values, "y": STEP % 2}), "y", **{"method": "naive"} | options
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,8 +56,8 @@ def test_the_default_kind(values, kind):
 
 def test_few_whole_numbers_need_five_rows_each_to_be_categories():
     rows = pd.DataFrame({"x": STEP % 4, "y": STEP % 3})
-    assert sqlnb.fit(rows[:20], "y").kinds == {"x": "categorical"}
-    assert sqlnb.fit(rows[:19], "y").kinds == {"x": "gaussian"}
+    assert sqlnb.fit(rows[:20], "y", method="naive").kinds == {"x": "categorical"}
+    assert sqlnb.fit(rows[:19], "y", method="naive").kinds == {"x": "gaussian"}
 
 
 @pytest.mark.parametrize(
@@ -94,10 +96,16 @@ def test_a_spike_gets_its_own_bin_beside_the_quartiles_of_the_rest():
 
 def test_features_kinds_and_exclude_choose_the_columns():
     model = sqlnb.fit(
-        PENGUINS, "species", exclude=["island", "SEX"], kinds={"body_mass_g": "binned"}
+        PENGUINS,
+        "species",
+        exclude=["island", "SEX"],
+        kinds={"body_mass_g": "binned"},
+        method="naive",
     )
     assert model.kinds["body_mass_g"] == "binned" and not {"island", "sex"} & set(model.kinds)
-    assert sqlnb.fit(PENGUINS, "species", features="island").kinds == {"island": "categorical"}
+    assert sqlnb.fit(PENGUINS, "species", features="island", method="naive").kinds == {
+        "island": "categorical"
+    }
 
 
 @pytest.mark.parametrize("form", ["table", "view", "parquet", "csv"])
@@ -118,7 +126,7 @@ def test_sorted_rows_and_rare_values_do_not_mislead(con, tmp_path, form):
     source = {"table": "t", "view": "v"}.get(form, str(tmp_path / f"t.{form}"))
     if source not in "tv":
         con.execute(f"copy t to '{source}'")
-    model = sqlnb.fit(source, "y", con=con)
+    model = sqlnb.fit(source, "y", con=con, method="naive")
     assert model.kinds == {
         "late_measurement": "gaussian",
         "nearly_constant": "categorical",
@@ -151,7 +159,7 @@ def test_a_number_can_stand_for_missing():
 def test_a_collation_does_not_merge_categories(con):
     con.execute("create table t (x varchar collate nocase, y varchar collate nocase)")
     con.execute("insert into t values ('a', 'k'), ('A', 'K')")
-    model = sqlnb.fit("t", "y", con=con)
+    model = sqlnb.fit("t", "y", con=con, method="naive")
     for scored in (model.predict("t"), con.sql("from nb_model.predict('t')")):
         assert list(scored.df()["prediction"]) == ["k", "K"]
 
@@ -164,7 +172,7 @@ def test_codes_that_are_equal_as_numbers_stay_apart_when_called_categorical():
 def test_a_stray_is_noticed_in_a_small_table_too():
     rows = pd.DataFrame({"age": ["31", "45", "52", "unknown", "67", "29"], "y": list("ABABAB")})
     with pytest.raises(sqlnb.DataError, match='"unknown"'):
-        sqlnb.fit(rows, "y")
+        sqlnb.fit(rows, "y", method="naive")
 
 
 def test_values_that_differ_only_in_case_get_a_notice():

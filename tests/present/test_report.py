@@ -35,10 +35,10 @@ def test_a_report_has_every_section_and_needs_no_network(tmp_path, rows, options
 
 
 def test_a_report_survives_one_row_and_no_features(tmp_path):
-    model = sqlnb.fit(simple().assign(same=1)[["same", "y"]], "y")
+    model = sqlnb.fit(simple().assign(same=1)[["same", "y"]], "y", method="naive")
     assert "50.0%" in model.report(tmp_path / "none.html", simple()).read_text(encoding="utf-8")
     page = (
-        sqlnb.fit(simple(), "y")
+        sqlnb.fit(simple(), "y", method="naive")
         .report(tmp_path / "one.html", simple()[:1])
         .read_text(encoding="utf-8")
     )
@@ -51,12 +51,12 @@ def test_a_report_never_overwrites_its_input(tmp_path):
     (tmp_path / "link.html").symlink_to(copy)
     for output, cause in ((copy, "must end in .html"), (tmp_path / "link.html", "input")):
         with pytest.raises(sqlnb.Error, match=cause):
-            sqlnb.fit(copy, "species").report(output, copy)
+            sqlnb.fit(copy, "species", method="naive").report(output, copy)
 
 
 def test_a_report_states_its_threshold(tmp_path):
     page = (
-        sqlnb.fit(simple(), "y")
+        sqlnb.fit(simple(), "y", method="naive")
         .report(tmp_path / "r.html", simple(1), threshold=0.2)
         .read_text(encoding="utf-8")
     )

@@ -36,7 +36,7 @@ def test_each_token_has_its_own_evidence():
     rows = pd.DataFrame(
         {"note": ["win cash", "win win", "hello mum"], "y": ["spam", "spam", "ham"]}
     )
-    model = sqlnb.fit(rows, "y", features={"note": "text"})
+    model = sqlnb.fit(rows, "y", features={"note": "text"}, method="naive")
     explained = model.explain(pd.DataFrame({"note": ["WIN, win mum zebra"]})).df()
     assert list(explained["value"].fillna("")) == ["win", "mum", ""]
     assert_close(explained["evidence"], np.log([((4 / 8) / (1 / 6)) ** 2, (1 / 8) / (2 / 6), 2]))
@@ -45,7 +45,7 @@ def test_each_token_has_its_own_evidence():
 def test_top_keeps_the_strongest_features(con):
     rows = simple()
     con.from_df(rows).create("t")
-    model = sqlnb.fit("t", "y", con=con)
+    model = sqlnb.fit("t", "y", con=con, method="naive")
     whole = (
         model.explain("t")
         .df()
@@ -75,7 +75,7 @@ def test_a_tree_explains_a_row_by_its_path_in_order():
 
 def test_an_explanation_follows_the_decision():
     rows = simple()
-    model = sqlnb.fit(rows, "y")
+    model = sqlnb.fit(rows, "y", method="naive")
     scored, by_row = (
         model.predict(rows, threshold=0.1).df(),
         model.explain(rows, threshold=0.1).df().groupby("row"),

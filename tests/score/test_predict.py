@@ -19,14 +19,21 @@ COLOURS = table([("red", "A")] * 3 + [("blue", "B")])
 
 
 def test_an_unseen_or_missing_value_gives_the_priors():
-    scored = sqlnb.fit(COLOURS, "y").predict(pd.DataFrame({"x": ["green", None]})).df()
+    scored = (
+        sqlnb.fit(COLOURS, "y", method="naive").predict(pd.DataFrame({"x": ["green", None]})).df()
+    )
     assert list(scored.columns) == ["x", "prediction", "probability", "p_A", "p_B"]
     assert_close(shares(scored), [[0.75, 0.25]] * 2)
     assert_close(scored["probability"], [0.75, 0.75])
 
 
 def test_a_row_with_a_missing_value_still_counts_for_its_other_columns():
-    model = sqlnb.fit(table([("a", None, "A"), ("b", "u", "B")], "x z y"), "y", features=["x", "z"])
+    model = sqlnb.fit(
+        table([("a", None, "A"), ("b", "u", "B")], "x z y"),
+        "y",
+        features=["x", "z"],
+        method="naive",
+    )
     assert model.predict_one({"x": "a", "z": None})["p_A"] == pytest.approx(2 / 3)
 
 
@@ -35,7 +42,10 @@ def test_a_row_with_a_missing_value_still_counts_for_its_other_columns():
 def test_nan_and_infinity_are_missing(make, kind):
     odd = [np.nan, np.inf, -np.inf]
     model = sqlnb.fit(
-        make({"x": [1.0, 2, 8, 9, *odd], "y": list("AABBAAA")}), "y", features={"x": kind}
+        make({"x": [1.0, 2, 8, 9, *odd], "y": list("AABBAAA")}),
+        "y",
+        features={"x": kind},
+        method="naive",
     )
     assert model.counts["n"].sum() + model.moments["n"].sum() == 4
     assert_close(shares(model.predict(make({"x": odd}))), [[5 / 7, 2 / 7]] * 3)
@@ -43,7 +53,7 @@ def test_nan_and_infinity_are_missing(make, kind):
 
 def test_a_number_that_is_constant_in_one_class_scores_finitely():
     rows = table([(0.1, "A")] * 3 + [(1.5, "B"), (2.5, "B")])
-    scored = sqlnb.fit(rows, "y", features={"x": "gaussian"}).predict(
+    scored = sqlnb.fit(rows, "y", features={"x": "gaussian"}, method="naive").predict(
         table([(0.1, ""), (1e90, "")])
     )
     assert np.isfinite(shares(scored)).all() and list(scored.df()["prediction"]) == ["A", "B"]
@@ -51,27 +61,27 @@ def test_a_number_that_is_constant_in_one_class_scores_finitely():
 
 @pytest.mark.parametrize("options", [{}, {"features": {"x": "gaussian"}}, {"features": ["x"]}])
 def test_a_constant_number_gives_the_priors(options):
-    model = sqlnb.fit(table([(0.1, "A")] * 7 + [(0.1, "B")] * 3), "y", **options)
+    model = sqlnb.fit(table([(0.1, "A")] * 7 + [(0.1, "B")] * 3), "y", method="naive", **options)
     assert_close(shares(model.predict(pd.DataFrame({"x": [0.1, 4]}))), [[0.7, 0.3]] * 2)
 
 
 def test_units_do_not_matter():
     rows = simple()[["height", "wait", "y"]]
-    wanted = shares(sqlnb.fit(rows, "y").predict(rows))
+    wanted = shares(sqlnb.fit(rows, "y", method="naive").predict(rows))
     for scales in ((1e6, 1), (1e-7, 1e-7)):
         scaled = rows.assign(height=rows["height"] * scales[0], wait=rows["wait"] * scales[1])
-        assert_close(shares(sqlnb.fit(scaled, "y").predict(scaled)), wanted)
+        assert_close(shares(sqlnb.fit(scaled, "y", method="naive").predict(scaled)), wanted)
 
 
 def test_row_order_column_order_threads_and_format_do_not_matter(con, tmp_path):
     rows = simple(rows=3000)
-    first = sqlnb.fit(rows, "y")
+    first = sqlnb.fit(rows, "y", method="naive")
     con.execute("set threads = 1")
     shuffled = rows.sample(frac=1, random_state=0).iloc[:, ::-1]
     shuffled.to_csv(tmp_path / "rows.csv", index=False)
     shuffled.to_parquet(tmp_path / "rows.parquet", index=False)
     for name in ("rows.csv", "rows.parquet"):
-        model = sqlnb.fit(tmp_path / name, "y", con=con, replace=True)
+        model = sqlnb.fit(tmp_path / name, "y", con=con, replace=True, method="naive")
         assert model.kinds == first.kinds
         assert_close(shares(model.predict(rows)), shares(first.predict(rows)))
 
@@ -80,7 +90,7 @@ def test_very_low_scores_do_not_underflow():
     names = [f"x{number}" for number in range(1155)]  # each adds ln(1/2) to both classes
     rows = pd.DataFrame({name: list("abab") for name in names} | {"y": list("AABB")})
     e = np.e
-    model = sqlnb.fit(rows, "y", priors={"A": e / (1 + e), "B": 1 / (1 + e)})
+    model = sqlnb.fit(rows, "y", priors={"A": e / (1 + e), "B": 1 / (1 + e)}, method="naive")
     scored = model.predict(rows[:1], log_scores=True).df()
     assert scored["log_A"][0] < -800
     assert_close(shares(scored), [[0.731059, 0.268941]], 1e-6)
@@ -99,12 +109,14 @@ def test_zero_likelihood_in_every_class_gives_the_priors_by_finite_literals():
 
 def test_a_class_without_values_takes_the_columns_distribution():
     rows = table([(1.0, "A"), (3.0, "A"), (None, "B"), (None, "B")])
-    model = sqlnb.fit(rows, "y", features={"x": "gaussian"})
+    model = sqlnb.fit(rows, "y", features={"x": "gaussian"}, method="naive")
     assert model.predict_one({"x": 2.7})["p_A"] == pytest.approx(0.5)
 
 
 def test_bernoulli_smooths_over_two_values():
-    model = sqlnb.fit(table([(1, 0), (0, 1), (0, 2)]), "y", features={"x": "bernoulli"})
+    model = sqlnb.fit(
+        table([(1, 0), (0, 1), (0, 2)]), "y", features={"x": "bernoulli"}, method="naive"
+    )
     present = model.log_probabilities.query("value == '1'").sort_values("class")
     assert_close(np.exp(present["log_probability"]), [2 / 3, 1 / 3, 1 / 3])
 
@@ -124,7 +136,7 @@ def test_a_prediction_has_the_labels_type(con, sql_type, labels, names):
     con.execute(
         f"create table t as select unnest(['a', 'b']) as x, unnest($1)::{sql_type} as y", [labels]
     )
-    sqlnb.fit("t", "y", con=con)
+    sqlnb.fit("t", "y", con=con, method="naive")
     model = sqlnb.load(con=con)
     for scored in (model.predict("t"), con.sql("from nb_model.predict('t')")):
         assert scored.columns[-2:] == names and scored.types[1] == scored.types[2]
@@ -137,20 +149,20 @@ def test_a_prediction_has_the_labels_type(con, sql_type, labels, names):
 )
 def test_a_files_labels_keep_their_spelling(tmp_path, labels):
     (tmp_path / "t.csv").write_text("x,y\na,{}\nb,{}\n".format(*labels))
-    model = sqlnb.fit(tmp_path / "t.csv", "y")
+    model = sqlnb.fit(tmp_path / "t.csv", "y", method="naive")
     assert model.classes == labels
     assert list(model.predict(tmp_path / "t.csv").df()["prediction"]) == labels
 
 
 def test_similar_labels_get_distinct_columns_that_later_classes_do_not_move():
-    model = sqlnb.fit(table([("u", "a b"), ("v", "a_b")]), "y")
+    model = sqlnb.fit(table([("u", "a b"), ("v", "a_b")]), "y", method="naive")
     model.update(table([("w", "A_B")]))
     assert model.predict(COLOURS).columns[-3:] == ["p_A_B_2", "p_a b", "p_a_b"]
 
 
 def test_a_tie_goes_to_the_first_class_on_every_path(con):
     con.execute("create table t as from (values ('a', 'B'), ('a', 'A')) as rows(x, y)")
-    model = sqlnb.fit("t", "y", con=con, features=["x"])
+    model = sqlnb.fit("t", "y", con=con, features=["x"], method="naive")
     queries = ["from nb_model.predict('t')", "from nb_model.explain('t')", model.to_sql("t")]
     for scored in (model.predict("t"), *map(con.sql, queries)):
         assert set(scored.df()["prediction"]) == {"A"}
@@ -159,7 +171,7 @@ def test_a_tie_goes_to_the_first_class_on_every_path(con):
 
 def test_columns_are_matched_by_name_and_an_absent_one_is_named():
     rows = simple()
-    model = sqlnb.fit(rows, "y")
+    model = sqlnb.fit(rows, "y", method="naive")
     renamed = rows.iloc[:, ::-1].rename(columns=str.upper)
     assert_close(shares(model.predict(renamed)), shares(model.predict(rows)), 0)
     with pytest.raises(sqlnb.DataError, match='no column "height"'):
@@ -175,7 +187,7 @@ def test_the_same_value_scores_the_same_in_any_type(con, trained, kind):
         f"create table t as select (i % 3)::{trained} as x, i % 3 = 1 or i < 4 as y from range(30) "
         "r(i)"
     )
-    model = sqlnb.fit("t", "y", con=con, features={"x": kind})
+    model = sqlnb.fit("t", "y", con=con, features={"x": kind}, method="naive")
     wanted = model.predict_one({"x": 1})["p_true"]
     assert abs(wanted - model.predict_one({"x": None})["p_true"]) > 0.01
     for value in ("1", "1.0::double", "1.00", "'1'", "'1.0'", "' 1 '", "true"):
@@ -189,7 +201,7 @@ def test_the_same_value_scores_the_same_in_any_type(con, trained, kind):
 
 
 def test_a_value_that_cannot_be_read_is_an_error_on_every_path(con):
-    model = sqlnb.fit(simple()[["height", "y"]], "y", con=con)
+    model = sqlnb.fit(simple()[["height", "y"]], "y", con=con, method="naive")
     con.execute("create table new as select 'unknown' as height")
     with pytest.raises(sqlnb.DataError, match=r'"height" holds "unknown".*na_values'):
         model.predict("new")
@@ -201,7 +213,7 @@ def test_a_value_that_cannot_be_read_is_an_error_on_every_path(con):
 
 
 def test_an_output_never_overwrites_an_input(con):
-    model = sqlnb.fit(COLOURS, "y", con=con)
+    model = sqlnb.fit(COLOURS, "y", con=con, method="naive")
     con.execute("create table new as select 'red' as x, 7 as Prediction")
     with pytest.raises(sqlnb.DataError, match="prefix"):
         model.predict("new")
@@ -220,14 +232,16 @@ def test_rows_stay_in_order_through_joins_and_searches(con, tmp_path):
         to '{tmp_path}/t.csv'""")
     path = str(tmp_path / "t.csv")
     for features in (["narrow"], {"wide": "categorical", "note": "text"}):
-        model = sqlnb.fit(path, "y", con=con, features=features, where="id < 2000", replace=True)
+        model = sqlnb.fit(
+            path, "y", con=con, features=features, where="id < 2000", replace=True, method="naive"
+        )
         for scored in (model.predict(path), con.sql(f"from nb_model.predict('{path}')")):
             assert (scored.df()["id"] == np.arange(300000)).all()
 
 
 def test_a_lazy_result_keeps_its_model_and_its_frame():
     rows = simple()
-    model = sqlnb.fit(rows, "y")
+    model = sqlnb.fit(rows, "y", method="naive")
     given = rows.copy()
     scored, wanted = model.predict(given), shares(model.predict(rows))
     given["height"] = 0.0
@@ -252,7 +266,7 @@ def test_filters_and_aggregates_over_many_classes_plan_without_blowing_up(con):
 
 
 def test_no_rows_in_gives_no_rows_out():
-    model = sqlnb.fit(PENGUINS, "species")
+    model = sqlnb.fit(PENGUINS, "species", method="naive")
     assert model.predict(PENGUINS, where="false").fetchall() == []
 
 
@@ -279,7 +293,7 @@ class TestDecisions:
 
     def test_costs_pick_the_least_expected_cost(self):
         rows, costs = simple(classes=3), np.array([[0, 1, 7], [2, 0, 1], [1, 30, 0.5]])
-        model = sqlnb.fit(rows, "y")
+        model = sqlnb.fit(rows, "y", method="naive")
         pairs = {(f"k{a}", f"k{p}"): costs[a, p] for a, p in np.argwhere(costs != 1 - np.eye(3))}
         for given in (costs, pairs, pd.DataFrame(costs, model.classes, model.classes)):
             scored = model.predict(rows, costs=given).df()
@@ -289,7 +303,7 @@ class TestDecisions:
 
     def test_top_k_lists_the_classes_in_order(self):
         rows = simple(classes=4)
-        scored = sqlnb.fit(rows, "y").predict(rows, top_k=3).df()
+        scored = sqlnb.fit(rows, "y", method="naive").predict(rows, top_k=3).df()
         order = np.argsort(-shares(scored), axis=1, kind="stable")
         for rank in range(3):
             assert list(scored[f"top_{rank + 1}"]) == [f"k{k}" for k in order[:, rank]]

@@ -41,11 +41,11 @@ def test_the_script_matches_predict_and_retrains_on_new_rows(con, options):
 
 
 def test_an_absent_class_gets_zero_and_a_new_one_fails_loudly(con):
-    script = sqlnb.fit(simple(classes=3), "y").to_script("train", "train")
+    script = sqlnb.fit(simple(classes=3), "y", method="naive").to_script("train", "train")
     store(con, train=simple())
     con.execute(script)
     before = predictions(con)
-    assert_close(before[:, :2], shares(sqlnb.fit(simple(), "y").predict(simple())))
+    assert_close(before[:, :2], shares(sqlnb.fit(simple(), "y", method="naive").predict(simple())))
     store(con, train=simple(classes=4))
     with pytest.raises(duckdb.Error, match='"k3" is new'):
         con.execute(script)
@@ -96,7 +96,7 @@ def test_dbt_builds_the_same_predictions(tmp_path):
 def test_what_cannot_be_exported_is_refused():
     with pytest.raises(sqlnb.ModelError, match="textbook"):
         sqlnb.fit(simple(), "y", method="tree").to_script("a", "b")
-    model = sqlnb.fit(simple().rename(columns={"height": "h" * 70}), "y")
+    model = sqlnb.fit(simple().rename(columns={"height": "h" * 70}), "y", method="naive")
     for source, dialect, cause in [
         ("t", "mysql", "no dialect"),
         ("t", "postgres", "63 bytes"),
@@ -111,7 +111,9 @@ def test_a_scoring_query_grows_in_proportion_to_classes_times_features(con):
         columns = ", ".join(f"hash(i, {n}) % 100 / 7 as x{n}" for n in range(features))
         return len(
             sqlnb.fit(
-                con.sql(f"select {columns}, i % {classes} as y from range(400) r(i)"), "y"
+                con.sql(f"select {columns}, i % {classes} as y from range(400) r(i)"),
+                "y",
+                method="naive",
             ).to_sql("t")
         )
 

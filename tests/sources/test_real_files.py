@@ -32,7 +32,10 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_the_same_model_and_predictions_as_the_clean_file(tmp_path, form):
     (tmp_path / "saved.csv").write_bytes(SAVED[form])
-    clean, model = sqlnb.fit(PENGUINS, "species"), sqlnb.fit(tmp_path / "saved.csv", "species")
+    clean, model = (
+        sqlnb.fit(PENGUINS, "species", method="naive"),
+        sqlnb.fit(tmp_path / "saved.csv", "species", method="naive"),
+    )
     assert model.kinds == clean.kinds and model.classes == clean.classes
     wanted, scored = shares(clean.predict(PENGUINS)), clean.predict(tmp_path / "saved.csv")
     gc.collect()  # a decoded copy must outlive the call
@@ -47,7 +50,7 @@ def written(tmp_path, text, name="t.csv"):
 
 def test_a_scoring_file_is_read_by_the_models_types(con, tmp_path):
     train = written(tmp_path, "sex,code,ok,y\nF,007,YES,a\nF,1.10,YES,a\nM,A7,NO,b\nM,7,NO,b\n")
-    model = sqlnb.fit(train, "y", con=con)
+    model = sqlnb.fit(train, "y", con=con, method="naive")
     wanted = shares(model.predict(train))[:2]
     new = written(tmp_path, "SEX,Code,ok,ref\nF,007,YES,00123\nF,1.10,YES,NA\n", "new.csv")
     assert_close(shares(model.predict(new)), wanted)
@@ -60,38 +63,44 @@ def test_a_scoring_file_is_read_by_the_models_types(con, tmp_path):
 
 def test_na_is_kept_where_it_is_a_place(tmp_path):
     path = written(tmp_path, "ship_to,region,sex,y\nNA,NA,NA,a\nUS,Europe,F,b\nDE,Asia,M,b\n")
-    assert set(sqlnb.fit(path, "y").counts.query("value == 'NA'")["feature"]) == {
+    assert set(sqlnb.fit(path, "y", method="naive").counts.query("value == 'NA'")["feature"]) == {
         "ship_to",
         "region",
     }
-    kept = sqlnb.fit(path, "y", kinds={"sex": {"kind": "categorical", "missing": []}})
+    kept = sqlnb.fit(
+        path, "y", kinds={"sex": {"kind": "categorical", "missing": []}}, method="naive"
+    )
     assert "sex" in set(kept.counts.query("value == 'NA'")["feature"])
 
 
 def test_a_type_that_changes_late_is_read_right_or_refused(con, tmp_path):
     body = "x,y\n" + "".join(f"{n % 50},{n % 2}\n" for n in range(600_000))
     path = written(tmp_path, body + "1.7,2\n")
-    model = sqlnb.fit(path, "y", con=con)
+    model = sqlnb.fit(path, "y", con=con, method="naive")
     assert model.moments.query("`class` == 2")["mean"].item() == pytest.approx(1.7)
     assert con.sql(f"from nb_model.predict('{path}') where y = 2").fetchall()[0][0] == 1.7
     with pytest.raises(sqlnb.DataError, match=r'"x".*"<0.1".*na_values'):
-        sqlnb.fit(written(tmp_path, body + "<0.1,0\n" + "1,0\n" * 99), "y")
+        sqlnb.fit(written(tmp_path, body + "<0.1,0\n" + "1,0\n" * 99), "y", method="naive")
     with pytest.raises(sqlnb.DataError, match="line 300,002"):
         half = body.index("\n", len(body) // 2 - 1) + 1
-        sqlnb.fit(written(tmp_path, "x,y\n" + "1,0\n" * 300_000 + "1,0,9\n" + body[half:]), "y")
+        sqlnb.fit(
+            written(tmp_path, "x,y\n" + "1,0\n" * 300_000 + "1,0,9\n" + body[half:]),
+            "y",
+            method="naive",
+        )
 
 
 def test_two_spellings_of_a_label_are_refused_in_training_and_in_an_update(tmp_path):
     with pytest.raises(sqlnb.DataError, match=r'"y" holds both "Yes" and "yes"'):
-        sqlnb.fit(written(tmp_path, "x,y\na,Yes\nb,yes\nc,No\n"), "y")
-    model = sqlnb.fit(written(tmp_path, "x,y\na,Yes\nc,No\n"), "y")
+        sqlnb.fit(written(tmp_path, "x,y\na,Yes\nb,yes\nc,No\n"), "y", method="naive")
+    model = sqlnb.fit(written(tmp_path, "x,y\na,Yes\nc,No\n"), "y", method="naive")
     with pytest.raises(sqlnb.DataError, match=r'"y" holds both "Yes" and "yes"'):
         model.update(written(tmp_path, "x,y\nb,yes\n"))
 
 
 def test_the_symptom_data_works_as_published(data):
     train, test = (data / f"disease_symptoms/{name}.csv" for name in ("Training", "Testing"))
-    result = sqlnb.fit(train, "prognosis").evaluate(test)
+    result = sqlnb.fit(train, "prognosis", method="naive").evaluate(test)
     assert (
         result.accuracy == 1
         and "41 of 42 test rows also occur in the training data" in result.notices[0]

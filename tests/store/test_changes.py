@@ -40,7 +40,7 @@ def test_update_then_forget_restores_the_model(seed, by_name):
 
 def test_rows_learned_one_at_a_time_and_a_late_class_equal_one_fit():
     rows = simple(rows=12, classes=3).sort_values("y")
-    whole = sqlnb.fit(rows, "y")
+    whole = sqlnb.fit(rows, "y", method="naive")
     model = sqlnb.fit(rows[:1], like=whole)
     for place in range(1, len(rows)):
         model.update(rows[place : place + 1])
@@ -49,7 +49,7 @@ def test_rows_learned_one_at_a_time_and_a_late_class_equal_one_fit():
 
 def test_a_hundred_updates_without_a_class_do_not_move_it():
     rows = simple()[["height", "y"]]
-    model = sqlnb.fit(rows, "y")
+    model = sqlnb.fit(rows, "y", method="naive")
     before = model.snapshot.tally.moments.query("`class` == 'k1'").to_numpy().tolist()
     for height in range(100):
         model.update(pd.DataFrame({"height": [height + 0.5], "y": ["k0"]}))
@@ -57,7 +57,9 @@ def test_a_hundred_updates_without_a_class_do_not_move_it():
 
 
 def test_given_priors_stay_and_a_new_class_needs_one():
-    model = sqlnb.fit(simple(), "y", priors={"k0": 0.9, "k1": 0.1}).update(simple(1))
+    model = sqlnb.fit(simple(), "y", priors={"k0": 0.9, "k1": 0.1}, method="naive").update(
+        simple(1)
+    )
     unknown = dict.fromkeys(model.kinds)
     assert model.predict_one(unknown)["p_k0"] == pytest.approx(0.9)
     with pytest.raises(sqlnb.OptionError, match='"k2" has no prior'):
@@ -67,7 +69,7 @@ def test_given_priors_stay_and_a_new_class_needs_one():
 
 
 def test_a_batch_sent_twice_counts_once():
-    model = sqlnb.fit(simple(), "y").update(simple(1), batch="january")
+    model = sqlnb.fit(simple(), "y", method="naive").update(simple(1), batch="january")
     shard = sqlnb.fit(simple(2), like=model)
     model.merge(shard)
     for again in (
@@ -97,7 +99,7 @@ def test_forgetting_some_rows_equals_never_learning_them():
 
 def test_forgetting_rows_of_a_batch_too_large_to_fingerprint():
     rows = simple(rows=200)[["colour", "height", "y"]].sample(60_000, replace=True, random_state=0)
-    model = sqlnb.fit(rows, "y").forget(rows[:500])
+    model = sqlnb.fit(rows, "y", method="naive").forget(rows[:500])
     assert_same_tally(model.snapshot.tally, sqlnb.fit(rows[500:], like=model).snapshot.tally)
     with pytest.raises(sqlnb.ModelError, match=r'not all learned.*"violet"'):
         model.forget(rows[:1].assign(colour="violet"))
@@ -106,7 +108,7 @@ def test_forgetting_rows_of_a_batch_too_large_to_fingerprint():
 def test_what_cannot_be_forgotten_is_refused_with_nothing_changed(con):
     rows = simple(missing=0)
     rows.loc[0, "height"] = 1e10
-    model = sqlnb.fit(rows, "y", con=con, batch="all").forget(rows[5:6])
+    model = sqlnb.fit(rows, "y", con=con, batch="all", method="naive").forget(rows[5:6])
     before = dump(con)
     for cause, forget in {
         "never learned": lambda: model.forget(rows[1:2].assign(height=171.0)),
@@ -146,15 +148,15 @@ def test_a_forgotten_value_leaves_no_trace(con, by_name):
 
 
 def test_other_structures_do_not_merge():
-    model = sqlnb.fit(simple(), "y")
+    model = sqlnb.fit(simple(), "y", method="naive")
     with pytest.raises(sqlnb.ModelError, match=r'"height".*like='):
-        model.merge(sqlnb.fit(simple(1), "y", kinds={"height": "binned"}))
+        model.merge(sqlnb.fit(simple(1), "y", kinds={"height": "binned"}, method="naive"))
 
 
 def test_settings_change_without_the_data(con):
     rows = simple()
     con.from_df(rows).create("t")
-    sqlnb.fit("t", "y", con=con).configure(alpha=7, priors="uniform")
+    sqlnb.fit("t", "y", con=con, method="naive").configure(alpha=7, priors="uniform")
     wanted = shares(sqlnb.fit(rows, "y", alpha=7, priors="uniform").predict(rows))
     assert_close(shares(con.sql("from nb_model.predict('t')")), wanted)
     with pytest.raises(sqlnb.OptionError, match="without fitting again"):

@@ -36,7 +36,7 @@ PUBLIC = {
 @pytest.fixture
 def stored(tmp_path):
     path = tmp_path / "warehouse.duckdb"
-    sqlnb.fit(PENGUINS, "species", con=path).close()
+    sqlnb.fit(PENGUINS, "species", con=path, method="naive").close()
     return path
 
 
@@ -51,11 +51,13 @@ def test_the_tables_are_readable(stored):
 
 
 def test_the_macro_works_read_only_and_under_another_alias(stored):
-    wanted = shares(sqlnb.fit(PENGUINS, "species").predict(PENGUINS))
+    wanted = shares(sqlnb.fit(PENGUINS, "species", method="naive").predict(PENGUINS))
     with duckdb.connect(stored, read_only=True) as con:
         assert_close(shares(con.sql(f"from nb_model.predict('{PENGUINS}')")), wanted)
     with duckdb.connect() as con:
-        sqlnb.fit(PENGUINS, "sex", con=con)  # the caller's own nb_model must not be read
+        sqlnb.fit(
+            PENGUINS, "sex", con=con, method="naive"
+        )  # the caller's own nb_model must not be read
         con.execute(f"attach '{stored}' as other (read_only)")
         for name in ("scores", "readings", "source"):  # named like the macro's own parts
             con.execute(f"create table {name} as select *, 1 as source, 2 as top from '{PENGUINS}'")
@@ -75,7 +77,7 @@ def test_the_macro_works_in_the_duckdb_cli(stored):
         stored,
         query,
     ]
-    right = sqlnb.fit(PENGUINS, "species").evaluate(PENGUINS).accuracy * 344
+    right = sqlnb.fit(PENGUINS, "species", method="naive").evaluate(PENGUINS).accuracy * 344
     assert int(subprocess.check_output(command)) == round(right)
 
 
@@ -95,13 +97,13 @@ def test_a_model_moves_as_one_file_whole(con, tmp_path):
 
 
 def test_a_newer_format_is_refused_and_left_alone(con):
-    sqlnb.fit(simple(), "y", con=con)
+    sqlnb.fit(simple(), "y", con=con, method="naive")
     con.execute("update nb_model.info set format_version = 99")
     before = dump(con)
     for use in (
         sqlnb.load,
         sqlnb.drop,
-        lambda name, con: sqlnb.fit(simple(), "y", con=con, replace=True),
+        lambda name, con: sqlnb.fit(simple(), "y", con=con, replace=True, method="naive"),
     ):
         with pytest.raises(sqlnb.ModelError, match=r"format 99.*Upgrade"):
             use("model", con)
@@ -113,19 +115,19 @@ def test_only_what_sqlnb_made_is_replaced_or_dropped(con):
     for use in (sqlnb.load, sqlnb.drop):
         with pytest.raises(sqlnb.ModelError, match="not made by sqlnb"):
             use("x", con)
-    sqlnb.fit(simple(), "y", con=con)
+    sqlnb.fit(simple(), "y", con=con, method="naive")
     con.execute("create table nb_model.notes as select 2 as mine")
-    sqlnb.fit(simple(), "y", con=con, replace=True)
+    sqlnb.fit(simple(), "y", con=con, replace=True, method="naive")
     assert sqlnb.list_models(con) == ["model"]
     sqlnb.drop("model", con)
     assert con.sql("from nb_x.counts union all from nb_model.notes").fetchall() == [(1,), (2,)]
 
 
 def test_a_write_joins_the_callers_transaction(con):
-    model = sqlnb.fit(simple(), "y", con=con)
+    model = sqlnb.fit(simple(), "y", con=con, method="naive")
     con.execute("begin; create table mine as select 1")
     model.update(simple(1))
-    sqlnb.fit(simple(), "y", con=con, name="second")
+    sqlnb.fit(simple(), "y", con=con, name="second", method="naive")
     assert model.rows == 400 and sqlnb.list_models(con.cursor()) == ["model"]
     con.execute("rollback")
     assert model.rows == 200 and sqlnb.list_models(con) == ["model"]
@@ -133,7 +135,7 @@ def test_a_write_joins_the_callers_transaction(con):
 
 
 def test_a_failure_in_the_middle_of_a_write_leaves_the_old_model(con, monkeypatch):
-    model = sqlnb.fit(simple(), "y", con=con)
+    model = sqlnb.fit(simple(), "y", con=con, method="naive")
     before = dump(con)
 
     def interrupt(batch):
@@ -142,7 +144,7 @@ def test_a_failure_in_the_middle_of_a_write_leaves_the_old_model(con, monkeypatc
     monkeypatch.setattr("sqlnb.store.tables.ledger_rows", interrupt)
     for write in (
         lambda: model.update(simple(1)),
-        lambda: sqlnb.fit(simple(1), "y", con=con, replace=True),
+        lambda: sqlnb.fit(simple(1), "y", con=con, replace=True, method="naive"),
     ):
         with pytest.raises(KeyboardInterrupt):
             write()
@@ -150,7 +152,7 @@ def test_a_failure_in_the_middle_of_a_write_leaves_the_old_model(con, monkeypatc
 
 
 def test_two_writers_at_once_lose_no_counts(con):
-    sqlnb.fit(simple(), "y", con=con)
+    sqlnb.fit(simple(), "y", con=con, method="naive")
 
     def write(writer):
         model = sqlnb.load(con=con.cursor())
@@ -225,11 +227,11 @@ def test_a_corrupt_database_is_named(stored, damage):
 
 
 def test_a_damaged_model_is_named_and_can_be_replaced(con):
-    sqlnb.fit(simple(), "y", con=con)
+    sqlnb.fit(simple(), "y", con=con, method="naive")
     con.execute("drop table nb_model.counts")
     with pytest.raises(sqlnb.ModelError, match="damaged"):
         sqlnb.load(con=con)
-    assert sqlnb.fit(simple(), "y", con=con, replace=True).rows == 200
+    assert sqlnb.fit(simple(), "y", con=con, replace=True, method="naive").rows == 200
 
 
 FULL_DISK = """

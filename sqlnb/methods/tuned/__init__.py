@@ -1,13 +1,16 @@
 """`method="tuned"`: bins, groups, interactions and feature weights chosen from a sample."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from sqlnb.core.options import ColumnUse, Options
+from sqlnb.core.options import ColumnUse, Options, kinds_in
 from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
+from sqlnb.engine.templates import DISTRIBUTIONS
 from sqlnb.methods.protocol import Chosen, Method
 from sqlnb.methods.tuned.evidence import evidence
 from sqlnb.sources import Source
@@ -16,6 +19,9 @@ from sqlnb.sources import Source
 class Tuned(Method):
     title = "tuned Naive Bayes"
     options = ("ngrams",)
+
+    def takes(self, given: Mapping[str, Any]) -> bool:
+        return super().takes(given) and not any(map(_is_textbook, kinds_in(given).values()))
 
     def column_use(self, options: Options) -> ColumnUse:
         return ColumnUse(cuts_numbers=True)
@@ -59,3 +65,9 @@ class Tuned(Method):
             centred = term.scores[:-1] - (term.scores[:-1] @ card.frequencies)[:, None]
             amounts[term.feature.name] = (counts[term.feature.name].weights * centred).sum()
         return amounts
+
+
+def _is_textbook(kind: Mapping[str, Any]) -> bool:
+    """Whether a kind names a distribution, or an estimate, for which tuning has no use."""
+    is_distribution = kind.get("kind") in (*DISTRIBUTIONS, "bernoulli")
+    return is_distribution or "complement" in kind or "min_count" in kind

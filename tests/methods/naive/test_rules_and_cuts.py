@@ -102,7 +102,7 @@ def test_rules_are_pruned_by_coverage_and_stored_as_a_table():
 def test_a_users_rule_is_a_zero_one_feature(rule):
     rows = simple(missing=0)
     flagged = rows.assign(both=rows["height"].between(170, 180) & (rows["colour"] == "red"))
-    wanted = shares(sqlnb.fit(flagged, "y").predict(flagged))
+    wanted = shares(sqlnb.fit(flagged, "y", method="naive").predict(flagged))
     assert_close(shares(sqlnb.fit(rows, "y", rules=[rule]).predict(rows)), wanted)
 
 

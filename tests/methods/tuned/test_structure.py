@@ -37,7 +37,7 @@ def model():
 def test_it_finds_interactions_missingness_and_words_and_drops_the_rest(model):
     assert (
         model.evaluate(crossed(1)).log_loss
-        < 0.75 * sqlnb.fit(crossed(0), "y").evaluate(crossed(1)).log_loss
+        < 0.75 * sqlnb.fit(crossed(0), "y", method="naive").evaluate(crossed(1)).log_loss
     )
     assert (
         model.kinds["a and b"] == "interaction"
