@@ -3,7 +3,7 @@
 import io
 import sys
 
-from sqlnb.cli import commands  # noqa: F401 (importing them registers them)
+from sqlnb.cli import verbs  # noqa: F401 (importing them registers them)
 from sqlnb.cli.app import app
 from sqlnb.cli.flags import in_flags
 from sqlnb.errors import Error

@@ -1,14 +1,12 @@
 """DuckDB connections: opening them, transactions, tracing, and their errors in plain words."""
 
 import os
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import duckdb
 import numpy as np
@@ -16,6 +14,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.engine.execute import execute
 from sqlnb.engine.templates import macros
+from sqlnb.engine.workspace import spill_folder
 from sqlnb.errors import DatabaseError, DataError, Error, OptionError
 
 Database = Connection | str | os.PathLike[str] | None
@@ -33,8 +32,7 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
         return database
     if database is None or database == ":memory:":
         # DuckDB would otherwise spill into the working folder.
-        spill = Path(tempfile.gettempdir(), f"sqlnb-{uuid4().hex}")
-        return duckdb.connect(config={"temp_directory": str(spill)})
+        return duckdb.connect(config={"temp_directory": str(spill_folder())})
     if not isinstance(database, str | os.PathLike):
         raise OptionError(
             f"con must be a DuckDB connection or a database path, not {type(database).__name__}."

@@ -5,7 +5,6 @@ import math
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
@@ -18,6 +17,7 @@ from duckdb import DuckDBPyRelation
 
 from sqlnb.engine.execute import plan_over
 from sqlnb.engine.templates import render
+from sqlnb.engine.workspace import Workspace
 from sqlnb.errors import DataError, LimitError, OptionError
 
 PathName = str | os.PathLike[str]
@@ -43,8 +43,8 @@ def replacing(path: PathName, inputs: Iterable[PathName] = ()) -> Iterator[Path]
             if not os.access(target, os.W_OK):
                 raise OptionError(f'"{path}" is read-only. Write to another file.')
         # Beside the target, since only a rename within one file system is atomic.
-        with tempfile.TemporaryDirectory(prefix=".sqlnb-", dir=target.parent) as folder:
-            draft = Path(folder, "draft" + Path(path).suffix)
+        with Workspace(within=target.parent) as workspace:
+            draft = workspace.path(Path(path).suffix)
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())

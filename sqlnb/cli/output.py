@@ -1,0 +1,117 @@
+"""What a command prints: results on stdout, and notices and progress on stderr."""
+
+from __future__ import annotations
+
+import json
+import math
+import shutil
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from sqlnb.cli.flags import in_flags
+from sqlnb.cli.progress import progress
+from sqlnb.engine.database import explained, scratch
+from sqlnb.engine.execute import plan_over
+from sqlnb.engine.templates import macros
+from sqlnb.engine.workspace import Workspace
+from sqlnb.present.document import Document, printable
+from sqlnb.present.rows import fitted
+from sqlnb.present.write import write_file
+from sqlnb.sources import RelationSource, Source
+from sqlnb.sources.postgres import PostgresQuery
+
+PREVIEW_ROWS = 20
+
+
+class Output:
+    def __init__(self, database: Path, as_json: bool) -> None:
+        self.as_json = as_json
+        self._database = database  # which no result may overwrite
+        self._progress = ExitStack()
+        self._said: set[str] = set()
+
+    def start_progress(self, con: duckdb.DuckDBPyConnection) -> None:
+        self._progress.enter_context(progress(con))
+
+    def stop_progress(self) -> None:
+        self._progress.close()
+
+    def notice(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            print(f"Notice: {printable(in_flags(message))}", file=sys.stderr)
+
+    def done(self, message: str) -> None:
+        self.stop_progress()
+        print(printable(message), file=sys.stderr)
+
+    def text(self, text: str) -> None:
+        self.stop_progress()
+        sys.stdout.buffer.write(text.encode())
+
+    def show(self, document: Document, facts: Any) -> None:
+        self.stop_progress()
+        page = Document(document.title, document.parts)
+        if self.as_json:
+            print(json.dumps(_plain(facts), indent=2, default=str, allow_nan=False))
+        elif sys.stdout.isatty():
+            from rich.console import Console
+
+            Console().print(page)
+        else:
+            print(page.text())
+        sys.stdout.flush()
+        for notice in document.notices:
+            self.notice(notice)
+
+    def table(self, rows: Any, output: Path | None = None, source: Source | None = None) -> None:
+        """Write rows to a file, as CSV to a pipe, or the first few to a terminal."""
+        is_small = isinstance(rows, pd.DataFrame)
+        if is_small:
+            rows = scratch().from_df(rows)
+        elif isinstance(rows, PostgresQuery):
+            rows = rows.relation()
+        with source.running() if isinstance(source, RelationSource) else explained():
+            if output is not None:
+                write_file(rows, output, [self._database, *(source.header.paths if source else ())])
+                self.done(f"Wrote {output}")
+            elif sys.stdout.isatty() and not self.as_json:
+                self._preview(rows, 10 * PREVIEW_ROWS if is_small else PREVIEW_ROWS)
+            else:
+                self._pipe(rows)
+
+    def _preview(self, rows: duckdb.DuckDBPyRelation, most: int) -> None:
+        first = rows.limit(most + 1).fetchall()
+        grid = fitted(list(rows.columns), first[:most], shutil.get_terminal_size().columns)
+        self.show(Document("", [grid]), None)
+        if len(first) > most or len(grid.columns) < len(rows.columns):
+            shown = f"{len(grid.rows)} rows and {len(grid.columns)} of {len(rows.columns)} columns"
+            self.done(f"Showing {shown}. For all, use -o FILE or a pipe.")
+
+    def _pipe(self, rows: duckdb.DuckDBPyRelation) -> None:
+        # By way of a file, so that a failure prints no half of a table.
+        workspace = Workspace()
+        path = workspace.folder / "rows"
+        plan_over(rows, "result", macros("present/output.sql").copy(str(path), self.as_json))
+        self.stop_progress()
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and no tables."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
