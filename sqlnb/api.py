@@ -7,8 +7,8 @@ from sqlnb.core.options import Options, Settings
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch, make_batch
 from sqlnb.count.published import read_counts
-from sqlnb.engine.database import Database, connect
-from sqlnb.errors import OptionError, notify
+from sqlnb.engine.database import Database, connect, opened
+from sqlnb.errors import ModelError, OptionError, notify
 from sqlnb.evaluate.cross_validation import Trial
 from sqlnb.evaluate.folds import Splitting
 from sqlnb.methods import fit_options
@@ -17,6 +17,7 @@ from sqlnb.model import Model
 from sqlnb.present.results import CrossValidation
 from sqlnb.score.decide import Decision
 from sqlnb.sources import Reading, in_duckdb, open_source
+from sqlnb.store.catalog import model_names
 from sqlnb.store.changes import require_additive, with_settings
 from sqlnb.store.store import Store, open_store
 
@@ -158,12 +159,17 @@ def load(name: str = "model", con: Database = None, *, read_only: bool = False) 
 
 
 def list_models(con: Database) -> list[str]:
-    """The names of the models in a database."""
-    with open_store(con, "model", create=False, read_only=True, keep=False) as store:
-        return store.names()
+    """The names of the models in a database, and in those attached to it, as database.name."""
+    with opened(con, create=False, read_only=True) as connection:
+        return model_names(connection)
 
 
 def drop(name: str, con: Database) -> None:
     """Remove a model, and nothing else."""
     with open_store(con, name, create=False, keep=False) as store:
+        if store.prefix()[1:] and name.lower() == store.name.lower():
+            full = f"{store.place.database}.{store.name}"
+            raise ModelError(
+                f'Model "{name}" is in an attached database. To drop it, name "{full}".'
+            )
         store.drop()

@@ -14,7 +14,7 @@ from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch
 from sqlnb.engine.database import Database
-from sqlnb.errors import OptionError, notify
+from sqlnb.errors import DataError, OptionError, notify
 from sqlnb.evaluate.evaluate import evaluate
 from sqlnb.evaluate.importance import importance, likelihood_ratios
 from sqlnb.evaluate.verify import verify
@@ -26,12 +26,13 @@ from sqlnb.present.results import Evaluation, Verification
 from sqlnb.present.write import replacing, write_texts
 from sqlnb.score.decide import Decision
 from sqlnb.score.explain import explain
-from sqlnb.score.export import scoring_query
+from sqlnb.score.export import inlined_query, join_query
 from sqlnb.score.one_row import RowScorer
 from sqlnb.score.predict import Output, predict
 from sqlnb.score.training import dbt_files, script
 from sqlnb.sources import Reading, Source, open_source
 from sqlnb.store import changes, tables
+from sqlnb.store.forget import forget_batch, forget_rows
 from sqlnb.store.store import Store, open_store
 
 PathLike = str | os.PathLike[str]
@@ -182,18 +183,32 @@ class Model(Displayed):
         return write_report(path, card, rows, result, self.store.files())
 
     def to_sql(
-        self, source: str, dialect: str = "duckdb", *, priors: Any = None, **options: Any
+        self,
+        source: str,
+        dialect: str = "duckdb",
+        *,
+        inline: bool = True,
+        priors: Any = None,
+        **options: Any,
     ) -> str:
-        """One self-contained SELECT that scores a table, with `predict`'s options."""
-        return scoring_query(self.card.with_priors(priors), source, dialect, Output.of(options))
+        """One SELECT that scores a table, with `predict`'s options.
+
+        Inlined, it holds all its own numbers, and runs anywhere. With `inline=False` it is the
+        join over the stored tables: slower, but short, and it follows them as they change.
+        """
+        output = Output.of(options)
+        if inline:
+            return inlined_query(self.card.with_priors(priors), source, dialect, output)
+        self.store.upgrade()
+        return join_query(self.card, self.con, self.store.prefix(), source, dialect, output, priors)
 
     def to_script(self, train: str, score: str) -> str:
         """A DuckDB script that trains this model's structure on one table and scores another."""
-        return script(self.snapshot, self.name, train, score)
+        return script(self.card, self.name, train, score)
 
     def to_dbt(self, folder: PathLike, train: str, score: str) -> list[Path]:
         """Write dbt models that train on the dbt model `train`, and score the dbt model `score`."""
-        return write_texts(folder, dbt_files(self.snapshot, self.name, train, score))
+        return write_texts(folder, dbt_files(self.card, self.name, train, score))
 
     # Changing it
 
@@ -207,6 +222,7 @@ class Model(Displayed):
         rows = self._count(name, source, reading, settings.pop("sample_weight", ...))
         known = self.snapshot.classes
         self._change(lambda: changes.add_batches(self.store, structure, [rows], settings))
+        changes.notice_twins(self.store, [rows])
         if new := [f'"{label}"' for label in self.snapshot.classes if label not in known]:
             notify(f"The model has new classes: {', '.join(new[:5])}{', ...' * (len(new) > 5)}.")
         return self
@@ -218,27 +234,27 @@ class Model(Displayed):
             if batch is None:
                 raise OptionError("Say what to forget: rows, or batch= with a batch's name.")
             Reading.of(options)
-            return self._change(lambda: changes.forget_batch(self.store, str(batch)))
+            return self._change(lambda: forget_batch(self.store, str(batch)))
         if isinstance(source, str) and source in set(self.batches["batch"]) and batch is None:
             raise OptionError(f'"{source}" is a batch. To forget it, pass batch="{source}".')
         weight, structure = options.pop("sample_weight", ...), self.snapshot.structure
         rows = self._count("forgotten", source, Reading.of(options), weight)
-        return self._change(lambda: changes.forget_rows(self.store, structure, rows, batch))
+        return self._change(lambda: forget_rows(self.store, structure, rows, batch))
 
     def merge(self, other: Model | str, **settings: Any) -> Model:
         """Add every batch of another model of the same structure, which itself is not changed."""
         self._require_changeable("merge")
         store = other.store if isinstance(other, Model) else Store(self.con, other)
-        snapshot, batches = store.read_whole()
+        snapshot, batches = store.read_for(self.store)
         changes.require_additive(snapshot, "merge")
-        return self._change(
-            lambda: changes.add_batches(self.store, snapshot.structure, batches, settings)
-        )
+        self._change(lambda: changes.add_batches(self.store, snapshot.structure, batches, settings))
+        changes.notice_twins(self.store, batches)
+        return self
 
     def configure(self, **settings: Any) -> Model:
         """Change `alpha`, `priors` or another of the `Settings`, without the data."""
         return self._change(
-            lambda: self.store.write(changes.with_settings(self.store.read().snapshot, settings))
+            lambda: self.store.write(changes.with_settings(self.store.read_snapshot(), settings))
         )
 
     # Moving it
@@ -247,9 +263,8 @@ class Model(Displayed):
         self, con: Database = None, name: str | None = None, *, replace: bool = False
     ) -> Model:
         """The whole model, batches included, stored in another database or under another name."""
-        snapshot, batches = self.store.read_whole()
         with open_store(con, name or self.name) as store:
-            store.create(snapshot, batches, replace)
+            store.create(*self.store.read_for(store), replace)
             return Model(store)
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
@@ -263,7 +278,7 @@ class Model(Displayed):
     def close(self) -> None:
         """Close the connection, if sqlnb opened it."""
         if self.store.owns_connection:
-            self.con.close()
+            self.store.connection.own.close()
 
     def __enter__(self) -> Model:
         return self
@@ -276,7 +291,14 @@ class Model(Displayed):
 
     def open_rows(self, source: Any, reading: Reading) -> Source:
         """A source on the model's connection, with a file's text columns kept as written."""
-        return open_source(source, self.con, reading, self.snapshot.structure.text_columns)
+        text_columns, own = self.snapshot.structure.text_columns, self.store.connection.own
+        try:
+            return open_source(source, self.con, reading, text_columns)
+        except DataError:
+            if self.con is own or not isinstance(source, str):
+                raise
+        # Another thread's cursor sees neither temporary tables nor registered frames.
+        return open_source(source, own, reading, text_columns)
 
     def _open(self, source: Any, options: Mapping[str, Any]) -> Source:
         return self.open_rows(source, Reading.of(options))
@@ -296,6 +318,6 @@ class Model(Displayed):
         self.store.require_writable()
         changes.require_additive(self.snapshot, verb)
 
-    def _change(self, change: Callable[[], Scorecard]) -> Model:
+    def _change(self, change: Callable[[], None]) -> Model:
         self.store.atomically(change)
         return self

@@ -24,6 +24,9 @@ __nb_input as (
         row_number() over () as __nb_row
 {%- endif %}
 {% for expression, alias in step.columns.items() %},
+{% if alias in step.comments %}
+        -- {{ step.comments[alias] | comment }}
+{% endif %}
         {{ expression }} as {{ alias }}
 {%- endfor +%}
     from {{ previous }}

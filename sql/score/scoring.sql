@@ -1,4 +1,4 @@
-{# The formulas of scoring. sqlnb/scoring/ puts them together as steps. #}
+{# The formulas of scoring. sqlnb/score/ puts them together as steps. #}
 
 {# The terms of a score #}
 
@@ -28,13 +28,8 @@ coalesce({{ found }}, case when {{ value }} is not null then {{ unseen }} end)
 {# A place in several tables of one size laid end to end. `table` counts from 1. #}
 {% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
 
-{% macro times(factor, term) %}{{ factor }} * ({{ term }}){% endmacro %}
-{% macro minus(left, right) %}{{ left | operand }} - {{ right | operand }}{% endmacro %}
 {% macro parabola(z, constant, slope, curve) %}{{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}){% endmacro %}
 {% macro or_nothing(term) %}coalesce({{ term }}, 0){% endmacro %}
-{% macro total(terms) %}{{ terms | total(plus()) }}{% endmacro %}
-{% macro plus() +%}
-            + {% endmacro %}
 
 {% macro distinct_rows(keys, rows) %}(select distinct {{ keys | commas }} from {{ rows }}) as documents{% endmacro %}
 
@@ -55,12 +50,12 @@ select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endf
 
 {# ln P(class against the rest), from its log odds. #}
 {% macro against_rest(log_odds) -%}
-least({{ log_odds }}, 0) - ln(1 + {{ engine.exp(negative_size(log_odds)) }})
+{% set lesser %}-abs({{ log_odds }}){% endset %}
+least({{ log_odds }}, 0) - ln(1 + {{ engine.exp(lesser) }})
 {%- endmacro %}
-{% macro negative_size(x) %}-abs({{ x }}){% endmacro %}
 
-{% macro log_share(share, shift, log_zero) -%}
-case when {{ share }} > 0 then ln({{ share }}) + {{ shift }} else {{ log_zero | double }} end
+{% macro log_share(share, intercept, log_zero) -%}
+case when {{ share }} > 0 then ln({{ share }}) + {{ intercept }} else {{ log_zero | double }} end
 {%- endmacro %}
 
 {% macro highest(values) %}{{ engine.barrier(greatest(values * 2 if values | length == 1 else values)) }}{% endmacro %}
@@ -70,7 +65,7 @@ case when {{ share }} > 0 then ln({{ share }}) + {{ shift }} else {{ log_zero | 
 case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log_prior }} end
 {%- endmacro %}
 
-{% macro odds(score, highest) %}{{ engine.exp(minus(score, highest)) }}{% endmacro %}
+{% macro odds(score, highest) %}{% set gap %}{{ score }} - {{ highest }}{% endset %}{{ engine.exp(gap) }}{% endmacro %}
 {% macro share(part, whole) %}{{ part }} / {{ whole }}{% endmacro %}
 
 {# Decisions: the class of the highest merit, which is its score unless the user says otherwise. #}

@@ -1,9 +1,10 @@
-{# The small steps of an exported training pipeline, between count.sql and predict.sql. #}
+{# The steps of an exported pipeline, between count.sql and join.sql. `tallies` may have the
+   counts of several runs, which add. #}
 
-{% macro classes(tallies, labels, priors, log_zero) -%}
+{% macro classes(tallies, labels, priors, adjustments, label_type) -%}
 -- Each class's prior. The scoring step has a column for each of these classes, and no others.
 with found as (
-    select class, n, weight
+    select class, sum(n) as n, sum(weight) as weight
     from {{ tallies }}
     where case
         when part = 'unreadable' then error('Column "' || feature || '" holds ' || value || ', which cannot be used.')
@@ -11,79 +12,83 @@ with found as (
         when list_contains({{ engine.strings(labels) }}, class) then true
         else error('The label "' || class || '" is new. Fit and export the model again to give it a column.')
     end
+    group by class
 ),
 shares as (
-    select class, coalesce(n, 0) as n, coalesce(weight, 0) as weight,
+    select class, position, adjustment, coalesce(n, 0)::bigint as n, coalesce(weight, 0) as weight,
            {% if priors %}if(weight > 0, given, 0){% else %}coalesce(weight, 0){% endif %} as share
-    from (select unnest({{ engine.strings(labels) }}) as class{% if priors %}, unnest({{ engine.doubles(priors) }}) as given{% endif %})
+    from (
+        select unnest({{ engine.strings(labels) }}) as class, unnest({{ engine.count_to(labels | length | integer) }}) as position,
+               unnest({{ engine.doubles(adjustments) }}) as adjustment{% if priors %}, unnest({{ engine.doubles(priors) }}) as given{% endif +%}
+    )
     left join found using (class)
 )
-select *, greatest(ln(prior), {{ log_zero | double }}) as log_prior
-from (
-    select class, n, weight,
-           if(sum(share) over () > 0, share / sum(share) over (), error('There are no rows to learn from.')) as prior
-    from shares
-)
+select position, {{ engine.as_label(word("class"), label_type) }} as class, class as label_text, n, weight,
+       share / nullif(sum(share) over (), 0) as prior,
+       if(prior = 0, '-infinity'::double, ln(prior)) + adjustment as intercept
+from shares
 {%- endmacro %}
 
-{# A coded feature has all its values in its vocabulary, whether or not a row had them. #}
+{# What a method estimates from. #}
+
+{% macro class_weights(classes) %}(select label_text as class, weight from {{ classes }}){% endmacro %}
+
 {% macro counts(tallies, coded, first_label) -%}
 (
-        select feature, value, class, sum(weight) as weight
+        select feature, value, class, sum(n) as n, sum(weight) as weight
         from (
-            select feature, value, class, weight from {{ tallies }} where part = 'count'
+            select feature, value, class, n, weight from {{ tallies }} where part = 'count'
 {% for feature in coded %}
-            union all
-            select {{ feature.name | string }}, unnest({{ engine.strings(feature.values) }}), {{ first_label | string }}, 0
+            union all  -- a coded value is in the vocabulary even if no row has it
+            select {{ feature.name | string }}, unnest({{ engine.strings(feature.values) }}), {{ first_label | string }}, 0, 0
 {% endfor %}
         )
         group by all
     )
 {%- endmacro %}
 
-{% macro moments(tallies) %}(from {{ tallies }} where part = 'moment'){% endmacro %}
-
-{% macro counted_features(names, settings) -%}
+{# Averaging the differences from one run keeps a constant column exactly constant. #}
+{% macro moments(tallies) -%}
 (
-        select unnest({{ engine.strings(names) }}) as feature, unnest({{ engine.integers(settings.dictionary) }}) as dictionary,
-               unnest({{ engine.integers(settings.complement | map("int") | list) }}) = 1 as complement,
-               unnest({{ engine.integers(settings.min_count) }}) as min_count
+        select feature, class, sum(weight) as weight, pooled as mean, sum(m2 + weight * (runs.mean - pooled) ** 2) as m2
+        from (
+            select *, anchor + sum(weight * (mean - anchor)) over own / sum(weight) over own as pooled
+            from (select *, min(mean) over (partition by feature, class) as anchor from {{ tallies }} where part = 'moment')
+            window own as (partition by feature, class)
+        ) as runs
+        group by feature, class, pooled
     )
 {%- endmacro %}
 
-{% macro numeric_features(features) -%}
-(
-        select unnest({{ engine.strings(features | map(attribute="name") | list) }}) as feature,
-               unnest({{ engine.strings(features | map(attribute="distribution") | list) }}) as distribution
-    )
+{% macro with_labels(query, label_type) -%}
+select * replace ({{ engine.as_label(word("class"), label_type) }} as class)
+from (
+{{ query }}
+)
 {%- endmacro %}
 
-{# What the scoring step reads from the tables above. #}
-
-{% macro log_prior(classes, label) %}(select log_prior from {{ classes }} where class = {{ label | string }}){% endmacro %}
-
-{% macro parameters(table, feature, label) -%}
-select parameters from {{ table }} where feature = {{ feature.name | string }} and class = {{ label | string }}
+{% macro cells(rows) -%}
+-- The ranges and groups, as they were frozen when the model was fitted.
+select * replace (lower::double as lower, upper::double as upper, equals::varchar as equals)
+from (values
+{% for feature, part, cell in rows %}
+    ({{ feature | string }}, {{ cell.category | string }}, {{ part | integer }}, {{ cell.column_name | string }}, {{ cell.category | string }}, {{ word("null") if cell.equals is none else cell.equals | string }},
+    {%- for end in (cell.lower, cell.upper) %} {{ end | double if end == end else word("null") }},{% endfor %} {{ word("true" if cell.is_missing else "false") }}){% if not loop.last %},{% endif +%}
+{% endfor %}
+) as cells(feature, value, part, column_name, category, equals, lower, upper, is_missing)
 {%- endmacro %}
 
-{% macro keys(table, feature, label, type) -%}
-(select list({% if type == "text" %}value{% elif type == "boolean" %}(value = 'true')::double{% else %}value::double{% endif %} order by value)
-     from {{ table }} where feature = {{ feature.name | string }} and class = {{ label | string }} and value is not null)
-{%- endmacro %}
-
-{# The last item is for unseen values. #}
-{% macro scores(table, feature, label, weight, log_zero) -%}
-(select list({{ weight | double }} * least(greatest(log_probability, {{ log_zero | double }}), {{ (-log_zero) | double }}) order by {% if feature.shape == "coded" %}list_position({{ engine.strings(feature.values) }}, value){% else %}value{% endif %} nulls last)
-                from {{ table }} where feature = {{ feature.name | string }} and class = {{ label | string }})
-{%- endmacro %}
-
-{% macro script(nodes) -%}
--- Trains a Naive Bayes model and scores with it, in DuckDB alone. Run it again to retrain.
+{% macro script(nodes, classes) -%}
+-- Trains a model and scores with it, in DuckDB alone. Run it again to retrain.
 begin;
 {% for name, query in nodes %}
 
 create or replace table {{ name }} as
 {{ query }};
+{% if name == classes %}
+
+select error('There are no rows to learn from.') from {{ classes }} where prior is null;
+{% endif %}
 {% endfor %}
 
 commit;

@@ -1,11 +1,14 @@
 -- A model's tables. Those that sum up the whole model are made anew at each change.
-{% set label = label_type | type_name %}
+{# A session's default collation, such as NOCASE, must not join one value to another's scores. #}
+{% set name %}varchar collate "binary"{% endset %}
+{% set label = name if label_type == "VARCHAR" else label_type | type_name %}
 create schema if not exists {{ schema }};
 
 create or replace table {{ schema }}.info (
     made_by varchar, format_version integer, revision varchar,
     method varchar, target varchar, label_type varchar, rows bigint,
-    settings varchar, structure varchar  -- JSON
+    settings varchar, structure varchar,  -- JSON
+    link varchar  -- how summed scores become probabilities
 );
 create or replace table {{ schema }}.features (
     position integer, feature varchar, kind varchar, reason varchar, weight double,
@@ -13,15 +16,25 @@ create or replace table {{ schema }}.features (
 );
 create or replace table {{ schema }}.classes (
     position integer, class {{ label }}, n bigint, weight double, prior double,
-    output_column varchar, label_text varchar
+    output_column varchar, label_text varchar,
+    intercept double,  -- where the class's score starts
+    adjustment double  -- the part of that which is not owed to the prior
 );
 create or replace table {{ schema }}.counts (
     feature varchar, value varchar, class {{ label }}, n bigint, weight double
 );
 create or replace table {{ schema }}.log_probabilities (
-    feature varchar, value varchar, class {{ label }},
+    feature {{ name }}, value {{ name }}, class {{ label }},
     log_probability double,  -- ln P(value | class)
     score double  -- what the value adds to the class's score
+);
+create or replace table {{ schema }}.cells (
+    feature {{ name }}, value {{ name }}, part integer, column_name {{ name }}, category {{ name }},
+    equals {{ name }}, lower double, upper double, is_missing boolean
+);
+create or replace table {{ schema }}.parameters (
+    feature {{ name }}, class {{ label }}, distribution varchar, mean double, variance double,
+    weight double  -- what the log density is multiplied by
 );
 create or replace table {{ schema }}.rules (
     feature varchar, rule varchar, class {{ label }}, weight double, support double, confidence double

@@ -1,9 +1,10 @@
-"""The numbers that scoring adds up. Every method is reduced to a `Scorecard`."""
+"""The numbers that scoring adds up. Every method ends in a `Scorecard`, stored as tables."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -19,9 +20,9 @@ from sqlnb.errors import OptionError
 LOG_ZERO, IMPOSSIBLE = -1e290, -1e270
 
 # How sums become probabilities:
-#   softmax      a sum is ln P(class, row)
-#   one_vs_all   a sum is the log odds of the class against all the others
-#   average      a sum is already a probability, averaged over trees
+#   softmax      intercept + sum is ln P(class, row)
+#   one_vs_all   intercept + sum is the log odds of the class against all the others
+#   average      the sum is a probability, averaged over trees, and intercept + ln(sum) the score
 Link = Literal["softmax", "one_vs_all", "average"]
 
 
@@ -40,12 +41,22 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    """A number adds weight * (its log density in the class, less that in the `rest`)."""
+    """A number adds weight * its log density in the class."""
 
     feature: Numeric
-    parameters: np.ndarray  # classes x the distribution's parameters
-    weight: float
-    rest: np.ndarray | None = None
+    means: np.ndarray  # by class
+    variances: np.ndarray
+    parameters: np.ndarray  # classes x what the distribution makes of those two
+    weight: float  # negative for the density of all the other classes, in one_vs_all
+
+    @classmethod
+    def of_rows(
+        cls, feature: Numeric, means: Any, variances: Any, parameters: Any, *, weight: float
+    ) -> Density:
+        """From a query's columns, which have a row for each class."""
+        return cls(
+            feature, np.array(means), np.array(variances), np.stack(list(parameters)), weight
+        )
 
     def parabolas(self) -> np.ndarray | None:
         """Each Gaussian less the first class's, as a + z (b + c z), where z = x - that one's mean.
@@ -97,17 +108,21 @@ class Scorecard:
 
     @property
     def intercepts(self) -> np.ndarray:
-        """What each sum starts from."""
+        """Where each class's score starts."""
         if self.link == "one_vs_all":
-            return safe_log(self.priors) - safe_log(1 - self.priors)
+            return safe_log(self.priors) - safe_log(1 - self.priors) + self.offsets
         if self.link == "average":
-            return np.zeros(len(self.priors))
+            return (
+                safe_log(self.priors / np.where(self.frequencies > 0, self.frequencies, 1))
+                + self.offsets
+            )
         return safe_log(self.priors) + self.offsets
 
-    @property
-    def shifts(self) -> np.ndarray:
-        """What moves averaged probabilities from the training frequencies to the priors."""
-        return safe_log(self.priors / np.where(self.frequencies > 0, self.frequencies, 1))
+    @cached_property
+    def has_zeros(self) -> bool:
+        """Whether some value rules a class out."""
+        tables = (term for term in self.terms if isinstance(term, Table))
+        return any(np.abs(table.scores).max() > -IMPOSSIBLE for table in tables)
 
     def with_priors(self, priors: Any) -> Scorecard:
         """The same model with other priors, or with its own if they are None."""
@@ -116,6 +131,14 @@ class Scorecard:
         Settings(priors=priors)
         check_prior_labels(self.snapshot, priors)
         return replace(self, priors=resolve_priors(self.snapshot, priors, self.frequencies))
+
+
+def in_order(
+    terms: Iterable[Table | Density], features: Sequence[Feature]
+) -> tuple[Table | Density, ...]:
+    """Terms in the order of their features."""
+    position = {feature.name: place for place, feature in enumerate(features)}
+    return tuple(sorted(terms, key=lambda term: position[term.feature.name]))
 
 
 def safe_log(values: np.ndarray) -> np.ndarray:

@@ -47,24 +47,7 @@ class Tally:
 
     def tables(self, features: Iterable[Feature], classes: list[str]) -> dict[str, CountTable]:
         """Each feature's counts, dense. A coded feature has all its values, in their order."""
-        rows_of = self.counts.groupby("feature", sort=False).indices
-        codes, names = pd.factorize(self.counts["value"], sort=True)
-        all_values, weight = names.to_numpy(object), self.counts["weight"].to_numpy()
-        labels, distinct = pd.factorize(self.counts["class"])
-        all_classes = pd.Index(classes).get_indexer(distinct)[labels]
-        tables = {}
-        for feature in features:
-            rows = rows_of.get(feature.name, np.array([], dtype=int))
-            own, places = np.unique(codes[rows], return_inverse=True)
-            values = all_values[own]
-            if isinstance(feature, Coded):
-                code = {value: place for place, value in enumerate(feature.values)}
-                places = np.array([code[value] for value in values], dtype=int)[places]
-                values = np.array(feature.values, dtype=object)
-            weights = np.zeros((len(values), len(classes)))
-            weights[places, all_classes[rows]] = weight[rows]
-            tables[feature.name] = CountTable(values, weights)
-        return tables
+        return dense(self.counts, features, classes)
 
     def same_rows_as(self, other: Tally) -> bool:
         """Whether the two differ by no more than rounding."""
@@ -83,6 +66,30 @@ class Tally:
             (self.moments, MOMENTS[:2]),
         )
         return [frame.set_index(keys).sort_index() for frame, keys in keyed]
+
+
+def dense(
+    cells: pd.DataFrame, features: Iterable[Feature], classes: list[str]
+) -> dict[str, CountTable]:
+    """Rows of (feature, value, class, weight) as a table for each feature, with zeros filled in."""
+    rows_of = cells.groupby("feature", sort=False).indices
+    codes, names = pd.factorize(cells["value"], sort=True)
+    all_values, weight = names.to_numpy(object), cells["weight"].to_numpy()
+    labels, distinct = pd.factorize(cells["class"])
+    all_classes = pd.Index(classes).get_indexer(distinct)[labels]
+    tables = {}
+    for feature in features:
+        rows = rows_of.get(feature.name, np.array([], dtype=int))
+        own, places = np.unique(codes[rows], return_inverse=True)
+        values = all_values[own]
+        if isinstance(feature, Coded):
+            code = {value: place for place, value in enumerate(feature.values)}
+            places = np.array([code[value] for value in values], dtype=int)[places]
+            values = np.array(feature.values, dtype=object)
+        weights = np.zeros((len(values), len(classes)))
+        weights[places, all_classes[rows]] = weight[rows]
+        tables[feature.name] = CountTable(values, weights)
+    return tables
 
 
 def add(tallies: Iterable[Tally]) -> Tally:

@@ -1,6 +1,7 @@
 """DuckDB connections: opening them, transactions, tracing, and their errors in plain words."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,9 +11,10 @@ from typing import Any
 
 import duckdb
 import numpy as np
+import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
-from sqlnb.engine.execute import execute
+from sqlnb.engine.execute import execute, plan
 from sqlnb.engine.templates import macros
 from sqlnb.engine.workspace import spill_folder
 from sqlnb.errors import DatabaseError, DataError, Error, OptionError
@@ -43,6 +45,14 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
     if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
         # DuckDB opens these as a database in memory, and what is stored there is lost.
         raise DatabaseError(f'"{path}" is a data file. Give it as the source, not as the database.')
+    existed = path.exists()
+    con = _open_file(path, read_only)
+    if existed:
+        _refuse_redefined_functions(con, path)
+    return con
+
+
+def _open_file(path: Path, read_only: bool) -> Connection:
     read_only = read_only or (path.exists() and not os.access(path, os.W_OK))
     deadline = time.monotonic() + LOCK_WAIT
     while True:
@@ -56,6 +66,18 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
             if "could not set lock" not in str(error).lower() or time.monotonic() > deadline:
                 raise explain(error) or DatabaseError(f'Cannot open "{path}": {error}') from None
         time.sleep(0.1)
+
+
+def _refuse_redefined_functions(con: Connection, path: Path) -> None:
+    """A file's macro that is named like a built-in function would run in its place."""
+    names = macros("engine/connection.sql").function_names
+    own = {name.lower() for (name,) in rows_of(con, names(built_in=False))}
+    if redefined := own and own & {name for (name,) in rows_of(con, names(built_in=True))}:
+        con.close()
+        raise DatabaseError(
+            f'"{path}" has a macro "{min(redefined)}", which would run in place of DuckDB\'s own '
+            "function. If you trust the file, rename or drop that macro."
+        )
 
 
 @contextmanager
@@ -73,13 +95,42 @@ def opened(database: Database, *, keep: bool = False, **how: bool) -> Iterator[C
         if is_new:
             with suppress(duckdb.Error):
                 for (path,) in execute(
-                    con, macros("store/statements.sql").file_if_empty()
+                    con, macros("engine/connection.sql").file_if_empty()
                 ).fetchall():
                     Path(path).unlink()
         raise
     finally:
         if not keep and con is not database:
             con.close()
+
+
+class SharedConnection:
+    """A DuckDB connection serves one thread at a time, so each other thread gets a cursor."""
+
+    def __init__(self, own: Connection, database: str) -> None:
+        self.own = own
+        self._database = database
+        self._of_thread = threading.local()
+        self._of_thread.con = own
+
+    def for_this_thread(self) -> Connection:
+        if not hasattr(self._of_thread, "con"):
+            with explained():
+                cursor = self.own.cursor()
+                self._of_thread.con = execute(
+                    cursor, macros("engine/connection.sql").use(self._database)
+                )
+        return self._of_thread.con
+
+
+def rows_of(con: Connection, sql: str) -> list[Any]:
+    with explained():
+        return execute(con, sql).fetchall()
+
+
+def frame_of(con: Connection, sql: str) -> pd.DataFrame:
+    with explained():  # binding first, since that alone does not abort a transaction
+        return plan(con, sql).df()
 
 
 def scratch() -> Connection:
@@ -112,7 +163,7 @@ def columns_of(result: Connection | duckdb.DuckDBPyRelation) -> dict[str, np.nda
 
 
 def in_transaction(con: Connection) -> bool:
-    probe = "select current_transaction_id()"
+    probe = "select system.main.current_transaction_id()"
     return execute(con, probe).fetchall() == execute(con, probe).fetchall()
 
 

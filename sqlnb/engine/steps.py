@@ -1,7 +1,9 @@
 """A query as a chain of named steps, each of which adds columns to the one before."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sqlnb.engine.templates import Sql, macros
@@ -22,6 +24,7 @@ FIRST_STEPS = (
 class Step:
     name: Sql
     columns: dict[Sql, Sql] = field(default_factory=dict)  # the alias of each expression
+    comments: dict[Sql, str] = field(default_factory=dict)  # the subject, where an alias blurs it
     tables: dict[Sql, Sql] = field(default_factory=dict)  # side queries by name, defined before it
     joins: dict[Sql, Sql] = field(default_factory=dict)  # the condition for each table it joins
 
@@ -33,23 +36,54 @@ class Steps:
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
         self._step_of: dict[Sql, Sql] = {}
         self._names: Counter[str] = Counter()
+        self._subject = ""
+        self._introduced: set[str] = set()
 
     def name(self, stem: str) -> Sql:
         """A name not used before, such as vocabulary_2."""
         self._names[stem] += 1
         return Sql(f"{stem}_{self._names[stem]}")
 
+    @contextmanager
+    def about(self, subject: str) -> Iterator[None]:
+        """Name the columns that are defined within after a user's column, feature or class."""
+        outer, self._subject = self._subject, subject
+        try:
+            yield
+        finally:
+            self._subject = outer
+
     def define(self, step: str, stem: str, expression: Sql) -> Sql:
         """Add a column to a step, unless it has it already, and return its alias."""
         columns = self[step].columns
         if expression not in columns:
-            columns[expression] = alias = self.name(HELPER_PREFIX + stem)
+            columns[expression] = alias = self._alias(stem)
             self.helpers.append(alias)
             self._step_of[alias] = Sql(step)
+            if self._subject not in self._introduced and self._subject not in alias:
+                self._introduced.add(self._subject)
+                self[step].comments[alias] = self._subject
         return columns[expression]
 
     def define_all(self, step: str, stem: str, expressions: Iterable[Sql]) -> list[Sql]:
         return [self.define(step, stem, expression) for expression in expressions]
+
+    def define_each(
+        self, step: str, stem: str, subjects: Iterable[str], expressions: Iterable[Sql]
+    ) -> list[Sql]:
+        aliases = []
+        for subject, expression in zip(subjects, expressions):
+            with self.about(subject):
+                aliases.append(self.define(step, stem, expression))
+        return aliases
+
+    def _alias(self, stem: str) -> Sql:
+        """Such as __nb_score_Adelie. It needs no quotes, and fits PostgreSQL's 63 bytes."""
+        words = re.findall(r"[A-Za-z0-9]+", self._subject)
+        alias = "_".join([HELPER_PREFIX + stem, *words])[:52]
+        self._names[alias.lower()] += 1
+        repeat = self._names[alias.lower()]
+        return Sql(alias if repeat == 1 else f"{alias}__{repeat}")
 
     def rename(self, step: str, stem: str, alias: Sql) -> Sql:
         """Another alias for a column, which nothing else shares."""

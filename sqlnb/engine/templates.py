@@ -182,11 +182,24 @@ def _operand(sql: Sql) -> Sql:
     return sql if _ONE_TERM.fullmatch(sql) else Sql(f"({_only_sql(sql)})")
 
 
+def _comment(text: str) -> Sql:
+    """Text for the rest of a line after `--`. Spark substitutes ${variable} even there."""
+    return Sql("".join(c if c.isprintable() else " " for c in str(text)[:200]).replace("${", "$ {"))
+
+
+def minus(left: Sql, right: Sql) -> Sql:
+    return Sql(f"{_operand(left)} - {_operand(right)}")
+
+
+def times(left: Sql, right: Sql) -> Sql:
+    return Sql(f"{_operand(left)} * {_operand(right)}")
+
+
 def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
     return Sql(separator.join(map(_only_sql, parts)))
 
 
-def _total(terms: Iterable[Sql], separator: str = " + ") -> Sql:
+def total(terms: Iterable[Sql], separator: str = " + ") -> Sql:
     """A sum in nested groups: a flat one of 1,000 terms passes the engines' depth limits."""
     parts = list(terms)
     while len(parts) > 12:
@@ -216,10 +229,12 @@ def _environment(dialect: str) -> jinja2.Environment:
         "type_name": quote.type_name,
         "operand": _operand,
         "commas": _joined,
-        "total": _total,
+        "total": total,
+        "comment": _comment,
     }
     environment.globals |= {
         "word": _word,
+        "zip": zip,
         "word_characters": _word_characters,
         "words": lambda *stems: list(map(_word, stems)),
         "numbered": lambda stem, count: [_word(stem, number + 1) for number in range(count)],

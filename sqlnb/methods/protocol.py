@@ -10,6 +10,7 @@ from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
 from sqlnb.count.scan import Counted
+from sqlnb.engine.templates import Sql
 from sqlnb.sources import RelationSource, Source
 
 COMMON_OPTIONS = (
@@ -27,6 +28,14 @@ COMMON_OPTIONS = (
 class Chosen(NamedTuple):
     structure: Structure
     counted: Counted | None = None  # its counts, if choosing it has yielded them already
+
+
+class CountsInSql(NamedTuple):
+    """Tables or subqueries, in which each class is text."""
+
+    classes: Sql  # class, weight
+    counts: Sql  # feature, value, class, n, weight; with every value of a coded feature
+    moments: Sql  # feature, class, weight, mean, m2
 
 
 class RuleCover(NamedTuple):
@@ -75,6 +84,14 @@ class Method(Protocol):
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         """The numbers that scoring adds up. No row is read."""
         ...
+
+    def estimate_sql(self, snapshot: Snapshot, counts: CountsInSql) -> dict[str, Sql] | None:
+        """`estimate` for a pipeline without Python, or None if it has no such form.
+
+        It has a query for `log_probabilities`, with (feature, value, class, score), and one for
+        `parameters`, as far as the model needs them.
+        """
+        return None
 
     def importance(self, card: Scorecard) -> dict[str, float]:
         """How much each feature matters, in any unit."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from sqlnb.core.options import Keywords
 from sqlnb.core.scorecard import IMPOSSIBLE, LOG_ZERO
 from sqlnb.core.snapshot import Snapshot
-from sqlnb.engine.templates import Sql
+from sqlnb.engine.templates import Sql, times, total
 from sqlnb.errors import OptionError
 from sqlnb.score.inline import Terms
 
@@ -47,6 +47,13 @@ class Decision(Keywords):
         if self.positive is not None:
             return snapshot.structure.target.find(self.positive, snapshot.classes, "positive")
         return 1 if len(snapshot.classes) == 2 else None
+
+    def deciding_class(self, snapshot: Snapshot) -> int | None:
+        """The positive class, which a threshold cannot do without."""
+        positive = self.positive_class(snapshot)
+        if positive is None and self.threshold is not None:
+            raise OptionError("With more than two classes, a threshold needs positive= as well.")
+        return positive
 
     def cost_matrix(self, snapshot: Snapshot) -> np.ndarray:
         """Actual classes down, predicted classes across."""
@@ -86,22 +93,20 @@ class Outcome:
         self.log_scores = self._linked(sums)
         self.scores = self._or_priors(self.log_scores)
         self._highest = self.steps.define("peaks", "highest", self.sql.highest(self.scores))
-        odds = self.steps.define_all(
+        odds = self.terms.by_class(
             "odds", "odds", (self.sql.odds(s, self._highest) for s in self.scores)
         )
-        total = self.steps.define("totals", "total", self.sql.total(odds))
-        shares = (self.sql.share(part, total) for part in odds)
-        self.probabilities = self.steps.define_all("probabilities", "p", shares)
+        whole = self.steps.define("totals", "total", total(odds))
+        shares = (self.sql.share(part, whole) for part in odds)
+        self.probabilities = self.terms.by_class("probabilities", "p", shares)
 
     def choice(self, snapshot: Snapshot, decision: Decision) -> Sql:
         """The predicted class."""
-        positive = decision.positive_class(snapshot)
+        positive = decision.deciding_class(snapshot)
         if decision.costs is not None:
             return self._best("decision", self._savings(decision.cost_matrix(snapshot)))
-        if decision.threshold is None:
+        if decision.threshold is None or positive is None:
             return self.ranking(1)[0]
-        if positive is None:
-            raise OptionError("With more than two classes, a threshold needs positive= as well.")
         merits = list(self.scores)
         merits[positive] = self.sql.threshold_merit(
             self.probabilities[positive], decision.threshold
@@ -110,8 +115,6 @@ class Outcome:
 
     def ranking(self, length: int) -> list[Sql]:
         """The most probable classes, best first."""
-        if not isinstance(length, Integral) or length < 1:
-            raise OptionError(f"top_k must be a whole number, 1 or more, not {length!r}.")
         chosen = [
             self.steps.define("choices", "choice", self.sql.first_best(self.scores, self._highest))
         ]
@@ -130,7 +133,7 @@ class Outcome:
         return self.sql.pick(choice, self.probabilities)
 
     def _best(self, name: str, merits: list[Sql]) -> Sql:
-        merits = self.steps.define_all(f"{name}_merits", "merit", merits)
+        merits = self.terms.by_class(f"{name}_merits", "merit", merits)
         highest = self.steps.define(f"{name}_peaks", "highest", self.sql.highest(merits))
         return self.steps.define(f"{name}_choices", "choice", self.sql.first_best(merits, highest))
 
@@ -142,9 +145,7 @@ class Outcome:
         savings /= np.abs(savings[savings != 0]).min(initial=np.inf)
         double = self.terms.read.quote.double
         return [
-            self.sql.total(
-                [self.sql.times(double(x), p) for x, p in zip(column, self.probabilities) if x]
-            )
+            total([times(double(x), p) for x, p in zip(column, self.probabilities) if x])
             for column in savings.T
         ]
 
@@ -153,10 +154,12 @@ class Outcome:
         if cards[0].link == "softmax":
             return sums
         if cards[0].link == "one_vs_all":
-            return self.steps.define_all("log_scores", "log", map(self.sql.against_rest, sums))
-        shifts = map(self.terms.number, zip(*(card.shifts for card in cards)))
-        logs = (self.sql.log_share(share, shift, LOG_ZERO) for share, shift in zip(sums, shifts))
-        return self.steps.define_all("log_scores", "log", logs)
+            return self.terms.by_class("log_scores", "log", map(self.sql.against_rest, sums))
+        intercepts = map(self.terms.intercept, self.terms.classes)
+        logs = (
+            self.sql.log_share(share, start, LOG_ZERO) for share, start in zip(sums, intercepts)
+        )
+        return self.terms.by_class("log_scores", "log", logs)
 
     def _or_priors(self, scores: list[Sql]) -> list[Sql]:
         cards = self.terms.cards
@@ -169,4 +172,4 @@ class Outcome:
         fallbacks = (
             self.sql.or_prior(s, highest, IMPOSSIBLE, prior) for s, prior in zip(scores, priors)
         )
-        return self.steps.define_all("fallbacks", "score", fallbacks)
+        return self.terms.by_class("fallbacks", "score", fallbacks)

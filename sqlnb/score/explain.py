@@ -11,7 +11,7 @@ from sqlnb.core.scorecard import Density, Scorecard, Table
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Tree
 from sqlnb.count.scan import check_readable
-from sqlnb.engine.templates import Sql, render
+from sqlnb.engine.templates import Sql, minus, render, times, total
 from sqlnb.errors import OptionError
 from sqlnb.features.expressions import Expressions
 from sqlnb.methods.trees.paths import answer, node_weights
@@ -53,7 +53,7 @@ def explain_sql(
     else:
         template, values = "score/explain.sql", _Contrast(terms, best, second).values(card)
         pair = [outcome.sql.pick(choice, outcome.scores) for choice in (best, second)]
-        values["log_odds"] = outcome.sql.minus(*pair) if card.link == "one_vs_all" else None
+        values["log_odds"] = minus(*pair) if card.link == "one_vs_all" else None
     return render(
         template,
         **values,
@@ -77,11 +77,15 @@ class _Contrast:
         self.pair = (best, second)
 
     def values(self, card: Scorecard) -> dict[str, Any]:
-        reasons, bags = [], []
+        reasons: list[Reason] = []
+        bags = []
         for term in card.terms:
             feature = term.feature
             if isinstance(term, Density):
-                reasons.append(Reason(feature.name, self._value(feature), self._density(term)))
+                evidence = self._density(term)
+                if term.weight < 0:  # the rest's density, which follows the class's own
+                    evidence = total([reasons.pop().evidence, evidence])
+                reasons.append(Reason(feature.name, self._value(feature), evidence))
             elif isinstance(feature, specs.CountColumns):
                 reasons += self._count_columns(feature, term)
             elif not isinstance(feature, specs.Text | specs.Tags):
@@ -98,7 +102,7 @@ class _Contrast:
                         "evidence": self._lookup(term),
                     }
                 )
-        prior = self.sql.minus(*(self._by_class(card.intercepts, klass) for klass in self.pair))
+        prior = minus(*(self._by_class(card.intercepts, klass) for klass in self.pair))
         return {"prior": prior, "reasons": reasons, "bags": bags}
 
     def _value(self, feature: specs.Feature) -> Sql:
@@ -129,7 +133,7 @@ class _Contrast:
             pair = [self.engine.item(listed, place) for place in places]
         else:  # it is the same in every class, so it was never looked up
             return Sql("0e0")
-        return self.sql.or_nothing(self.sql.minus(*pair))
+        return self.sql.or_nothing(minus(*pair))
 
     def _density(self, density: Density) -> Sql:
         def log_density(parameters: np.ndarray, klass: Sql) -> Sql:
@@ -137,20 +141,15 @@ class _Contrast:
             x = self.read.measure(density.feature)
             return self.read.distribution(density.feature).log_density(x, *numbers)
 
-        def contrast(parameters: np.ndarray) -> Sql:
-            return self.sql.minus(*(log_density(parameters, klass) for klass in self.pair))
-
-        evidence = contrast(density.parameters)
-        if density.rest is not None:
-            evidence = self.sql.minus(evidence, contrast(density.rest))
-        return self.sql.or_nothing(self.sql.times(self.read.quote.double(density.weight), evidence))
+        evidence = minus(*(log_density(density.parameters, klass) for klass in self.pair))
+        return self.sql.or_nothing(times(self.read.quote.double(density.weight), evidence))
 
     def _count_columns(self, feature: specs.CountColumns, table: Table) -> list[Reason]:
         reasons = []
         for member, amount in zip(feature.members, self.read.amounts(feature)):
             scores = table.scores[place_of(table, member)]
-            each = self.sql.minus(*(self._by_class(scores, klass) for klass in self.pair))
-            evidence = self.sql.or_nothing(self.sql.times(amount, each))
+            each = minus(*(self._by_class(scores, klass) for klass in self.pair))
+            evidence = self.sql.or_nothing(times(amount, each))
             reasons.append(Reason(member, self._column_value(member), evidence))
         return reasons
 

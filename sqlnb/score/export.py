@@ -1,15 +1,44 @@
-"""`Model.to_sql`: scoring as one self-contained SELECT."""
+"""`Model.to_sql`: scoring as one SELECT."""
+
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.engine.templates import Sql, macros, quoting
 from sqlnb.errors import OptionError
+from sqlnb.score.join import TABLES, join_sql
 from sqlnb.score.predict import Output, predict_sql
-from sqlnb.sources.catalog import name_parts, qualified
+from sqlnb.sources import Header
+from sqlnb.sources.catalog import find_table, name_parts, qualified
 from sqlnb.sources.files import is_path
 
 
-def scoring_query(card: Scorecard, source: str, dialect: str, output: Output) -> str:
+def inlined_query(card: Scorecard, source: str, dialect: str, output: Output) -> str:
     return str(predict_sql(card, table_named(source, dialect), None, dialect, output))
+
+
+def join_query(
+    card: Scorecard,
+    con: Connection,
+    schema: list[str],
+    source: str,
+    dialect: str,
+    output: Output,
+    priors: Any,
+) -> str:
+    """If the source is a table that is there already, the query reads it by its own types."""
+    if dialect != "duckdb":
+        raise OptionError(
+            f'The stored tables are in DuckDB, so dialect="{dialect}" cannot join them. '
+            "Use inline=True."
+        )
+    rows, found = table_named(source), find_table(con, source, Header((), f'"{source}"'))
+    tables = {name: qualified([*schema, name]) for name in TABLES}
+    other = None if priors is None else card.with_priors(priors)
+    return str(
+        join_sql(card, tables, rows, found.header if found else None, output, intercepts_from=other)
+    )
 
 
 def table_named(source: str, dialect: str = "duckdb") -> Sql:

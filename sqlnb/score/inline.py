@@ -1,20 +1,22 @@
-"""A scorecard as SQL: the steps that end in one summed score for each class."""
+"""The inlined form of the join: a scorecard compiled to steps that hold their own numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sqlnb.core import specs
-from sqlnb.core.scorecard import IMPOSSIBLE, Density, Scorecard, Table, safe_log
+from sqlnb.core.scorecard import Density, Scorecard, Table, safe_log
 from sqlnb.core.specs import Column
-from sqlnb.engine.templates import Sql, macros
+from sqlnb.engine.templates import Sql, macros, minus, times, total
 from sqlnb.features.expressions import Expressions
 
 # A list streams and keeps the rows' order, but the time to search it, and even to index it, grows
 # with its length. A longer vocabulary is joined.
 LONGEST_LIST = 500
+_PLUS = "\n            + "
 
 Addends = dict[int, Sql]  # what a feature adds to the score of each class that it affects
 
@@ -50,44 +52,38 @@ class Terms:
         # By feature, for explanations: a row's place in a short table, or a long one's join.
         self.places: dict[str, Sql] = {}
         self.joined: dict[str, Joined] = {}
-        tables = [term for card in cards for term in card.terms if isinstance(term, Table)]
-        self.has_zeros = any(np.abs(table.scores).max() > -IMPOSSIBLE for table in tables)
+        self.has_zeros = any(card.has_zeros for card in cards)
         self._relative = relative and cards[0].link == "softmax" and not self.has_zeros
 
     def scores(self) -> list[Sql]:
-        sums = [[self.intercept(klass)] for klass in self.classes]
-        for versions in zip(*(card.terms for card in self.cards)):
-            if isinstance(versions[0], Density):
-                parts = [self._parabolas(versions) or self._density(versions)]
-            else:
-                parts = self._table(_aligned(versions))
+        """Each class's sum. An average's intercept is added later, to its logarithm."""
+        is_average = self.cards[0].link == "average"
+        sums = [[] if is_average else [self.intercept(klass)] for klass in self.classes]
+        for versions in _by_feature(self.cards):
+            with self.steps.about(versions[0].feature.name):
+                if isinstance(versions[0], Density):
+                    parts = [self._parabolas(versions) or self._density(versions)]
+                else:
+                    parts = self._table(_aligned(versions))
             for addends in parts:
                 for klass, term in addends.items():
                     sums[klass].append(self.sql.or_nothing(term))
-        return self.steps.define_all("scores", "score", map(self.sql.total, sums))
+        return self.by_class("scores", "score", (total(terms, _PLUS) for terms in sums))
+
+    def by_class(self, step: str, stem: str, expressions: Iterable[Sql]) -> list[Sql]:
+        """Add a column for each class to a step."""
+        return self.steps.define_each(step, stem, self.cards[0].classes, expressions)
 
     def number(self, by_fold: Sequence[float] | np.ndarray) -> Sql:
         if len(set(by_fold)) == 1:
             return self.read.quote.double(by_fold[0])
         return self.engine.item(self.engine.doubles(np.array(by_fold)), self.fold)
 
-    # Where the numbers come from. An exported training script reads them from tables instead.
-
     def intercept(self, klass: int) -> Sql:
         return self.number([card.intercepts[klass] for card in self.cards])
 
     def log_prior(self, klass: int) -> Sql:
         return self.number([safe_log(card.priors)[klass] for card in self.cards])
-
-    def parameter(self, versions: Sequence[Density], klass: int, number: int) -> Sql:
-        return self.number([density.parameters[klass, number] for density in versions])
-
-    def is_short(self, table: Table) -> bool:
-        return len(table.values) <= LONGEST_LIST
-
-    def keys(self, table: Table, column: Column) -> Sql:
-        """A table's values, as a list."""
-        return self.read.keys(column, table.values)
 
     def lists(self, table: Table) -> dict[int, Sql]:
         """Each class's scores, for its values and then an unseen one, fold by fold."""
@@ -122,28 +118,22 @@ class Terms:
             self.read.measure(versions[0].feature),
             np.transpose(np.array(found), (1, 2, 0)),
         )
-        z = self.steps.define("feature_values", "offset", self.sql.minus(x, centre))
+        z = self.steps.define("feature_values", "offset", minus(x, centre))
         return {k: self.sql.parabola(z, *map(self.number, by_class[k])) for k in self.classes[1:]}
 
     def _density(self, versions: Sequence[Density]) -> Addends:
-        first, weights = versions[0], [density.weight for density in versions]
+        feature, weights = versions[0].feature, [density.weight for density in versions]
         if not any(weights):
             return {}
-        x, distribution = self.read.measure(first.feature), self.read.distribution(first.feature)
-        rests = [replace(d, parameters=d.rest) for d in versions if d.rest is not None]
-
-        def log_density(densities: Sequence[Density], klass: int) -> Sql:
-            numbers = range(first.parameters.shape[1])
-            return distribution.log_density(
-                x, *(self.parameter(densities, klass, n) for n in numbers)
+        x = self.read.measure(feature)
+        parameters = np.stack([density.parameters for density in versions], axis=-1)
+        addends = {}
+        for klass in self.classes:
+            term = self.read.distribution(feature).log_density(
+                x, *map(self.number, parameters[klass])
             )
-
-        def term(klass: int) -> Sql:
-            own = log_density(versions, klass)
-            own = self.sql.minus(own, log_density(rests, klass)) if rests else own
-            return own if set(weights) == {1} else self.sql.times(self.number(weights), own)
-
-        return {klass: term(klass) for klass in self.classes}
+            addends[klass] = term if set(weights) == {1} else times(self.number(weights), term)
+        return addends
 
     # Counted features
 
@@ -151,7 +141,7 @@ class Terms:
         feature = table.feature
         if isinstance(feature, specs.CountColumns):
             return [
-                {k: self.sql.times(amount, each) for k, each in self.member(table, name).items()}
+                {k: times(amount, each) for k, each in self.member(table, name).items()}
                 for name, amount in zip(feature.members, self.read.amounts(feature))
             ]
         if not (lists := self.lists(table)):
@@ -161,8 +151,8 @@ class Terms:
         if not isinstance(feature, specs.Categorical):
             return [self._listed(table, lists, self.read.code(feature))]
         value, column = self.read.category(feature)
-        if self.is_short(table):
-            place = self.engine.position(self.keys(table, column), value)
+        if len(table.values) <= LONGEST_LIST:
+            place = self.engine.position(self.read.keys(column, table.values), value)
             if self.unseen(table):
                 place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
             return [self._listed(table, lists, self.steps.define("lookups", "place", place))]
@@ -182,7 +172,7 @@ class Terms:
 
     def _join(self, table: Table, lists: dict[int, Sql], value: Sql, column: Column) -> Joined:
         name, folds = self.steps.name("vocabulary"), len(self.cards) if self.fold else None
-        keys = self.keys(table, column)
+        keys = self.read.keys(column, table.values)
         self.steps["lookups"].tables[name] = self.sql.vocabulary(keys, list(lists.values()), folds)
         addends = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
         for klass, unseen in self.unseen(table).items():
@@ -204,12 +194,24 @@ class Terms:
         )
         step.joins[name] = self.sql.same_keys(name, keys)
         sums = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
-        return {klass: self.steps.define("lookups", "term", total) for klass, total in sums.items()}
+        return {klass: self.steps.define("lookups", "term", score) for klass, score in sums.items()}
 
 
 def place_of(table: Table, value: str) -> int:
     """A value's row in a table's scores: the last, if the table does not have it."""
     return int(next(iter(np.flatnonzero(table.values == value)), -1))
+
+
+def _by_feature(cards: Sequence[Scorecard]) -> Iterator[list[Any]]:
+    """Each term's version in every fold. Where a number was constant, that has a weight of 0."""
+
+    def key(term: Table | Density) -> tuple[str, bool]:
+        return term.feature.name, isinstance(term, Density) and term.weight < 0
+
+    folds = [{key(term): term for term in card.terms} for card in cards]
+    for name, some in {name: term for fold in folds for name, term in fold.items()}.items():
+        absent = replace(some, weight=0.0) if isinstance(some, Density) else some
+        yield [fold.get(name, absent) for fold in folds]
 
 
 def _aligned(versions: Sequence[Table]) -> Table:

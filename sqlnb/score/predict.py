@@ -1,6 +1,7 @@
 """The prediction query, for a source at hand or for one that is named only when it runs."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from sqlnb.core.scorecard import Scorecard
@@ -22,6 +23,27 @@ class Output(Decision):
     top_k: int | None = None
     log_scores: bool = False
     prefix: str | None = None  # None: the model's own
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.top_k is not None and not (isinstance(self.top_k, Integral) and self.top_k >= 1):
+            raise OptionError(f"top_k must be a whole number, 1 or more, not {self.top_k!r}.")
+
+
+@dataclass(frozen=True)
+class OutputNames:
+    """The columns that scoring adds, in their order."""
+
+    prediction: str
+    probability: str
+    by_class: list[str]
+    by_rank: list[tuple[str, str]]  # a class, and its probability
+    log_scores: list[str]
+
+    @property
+    def all(self) -> list[str]:
+        ranked = [name for pair in self.by_rank for name in pair]
+        return [self.prediction, self.probability, *self.by_class, *ranked, *self.log_scores]
 
 
 def predict(card: Scorecard, source: Source, output: Output) -> Any:
@@ -66,21 +88,33 @@ def output_columns(snapshot: Snapshot, outcome: Outcome, output: Output) -> dict
     def label(choice: Sql) -> Sql:
         return outcome.sql.label(choice, snapshot.classes, snapshot.structure.target.sql_type)
 
-    choice, names = outcome.choice(snapshot, output), snapshot.outputs.values()
-    columns = {"prediction": label(choice), "probability": outcome.probability(choice)}
-    columns |= zip(names, outcome.probabilities)
-    if output.top_k is not None:
-        for rank, ranked in enumerate(outcome.ranking(output.top_k), 1):
-            columns[f"top_{rank}"] = label(ranked)
-            columns[f"top_{rank}_probability"] = outcome.probability(ranked)
-    if output.log_scores:
-        columns |= zip(("log" + name.removeprefix("p") for name in names), outcome.log_scores)
+    names = output_names(snapshot, output)
+    choice = outcome.choice(snapshot, output)
+    columns = {names.prediction: label(choice), names.probability: outcome.probability(choice)}
+    columns |= zip(names.by_class, outcome.probabilities)
+    for (class_name, probability_name), ranked in zip(
+        names.by_rank, outcome.ranking(output.top_k or 1)
+    ):
+        columns[class_name] = label(ranked)
+        columns[probability_name] = outcome.probability(ranked)
+    return columns | dict(zip(names.log_scores, outcome.log_scores))
+
+
+def output_names(snapshot: Snapshot, output: Output) -> OutputNames:
     prefix = snapshot.settings.prefix if output.prefix is None else output.prefix
     if prefix.startswith(HELPER_PREFIX):
         raise OptionError(
             f'Names that begin with "{HELPER_PREFIX}" are reserved. Use another prefix.'
         )
-    return {prefix + name: value for name, value in columns.items()}
+    by_class = list(snapshot.outputs.values())
+    ranks = range(1, min(output.top_k or 0, len(by_class)) + 1)
+    return OutputNames(
+        f"{prefix}prediction",
+        f"{prefix}probability",
+        [prefix + name for name in by_class],
+        [(f"{prefix}top_{rank}", f"{prefix}top_{rank}_probability") for rank in ranks],
+        [f"{prefix}log{name.removeprefix('p')}" for name in by_class if output.log_scores],
+    )
 
 
 def refuse_clashes(header: Header, outputs: list[str]) -> None:

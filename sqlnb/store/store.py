@@ -6,9 +6,8 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 from uuid import uuid4
 
 import duckdb
@@ -18,195 +17,164 @@ from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
-from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally, pool
 from sqlnb.count.batch import Batch
-from sqlnb.engine.database import Conflict, Database, explained, in_transaction, opened, transaction
-from sqlnb.engine.execute import execute, plan
+from sqlnb.engine.database import (
+    Conflict,
+    Database,
+    SharedConnection,
+    explained,
+    frame_of,
+    in_transaction,
+    opened,
+    rows_of,
+    transaction,
+)
+from sqlnb.engine.execute import plan
 from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.errors import DatabaseError, ModelError, OptionError, choices
 from sqlnb.methods import estimate
 from sqlnb.score.explain import explain_sql
 from sqlnb.score.predict import Output, predict_sql
-from sqlnb.sources.catalog import qualified
-from sqlnb.store import tables
-from sqlnb.store.encoding import decode
+from sqlnb.store import catalog, tables
+from sqlnb.store.ledger import Ledger, without_fingerprints
+from sqlnb.store.read import Reader
 
 T = TypeVar("T")
 PATIENCE = 30  # seconds to keep retrying while other writers get in first
 
 
 class Store:
-    def __init__(self, con: Connection, name: str, *, owns_connection: bool = False) -> None:
+    """With `is_new`, the model goes in the current database. Otherwise it is looked for."""
+
+    def __init__(
+        self, con: Connection, name: str, *, is_new: bool = False, owns_connection: bool = False
+    ) -> None:
         if not isinstance(name, str) or not name:
             raise OptionError(f"A model's name must be some text, not {name!r}.")
-        self.con, self.name, self.owns_connection = con, name, owns_connection
+        self.place = (catalog.new_place if is_new else catalog.find_place)(con, name)
+        self.name = self.place.name
+        self.schema = self.place.sql
+        self.connection = SharedConnection(con, catalog.new_place(con, name).database)
+        self.owns_connection = owns_connection
         self._sql = macros("store/statements.sql")
-        [(self.database, self._read_only)] = self._rows(self._sql.place())
-        self._card: Scorecard | None = None  # as last read or written
-        self._revision: str | None = None
-        self.schema = qualified([self.database, f"nb_{name}"])
+        self._kept: tuple[str, Scorecard] | None = None  # the revision last read or written
+
+    @property
+    def con(self) -> Connection:
+        return self.connection.for_this_thread()
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.con, self.schema)
 
     # What is there
 
     def names(self) -> list[str]:
-        """Every model in the database."""
-        return [
-            schema[3:] for (schema,) in self._rows(self._sql.schemas()) if self._is_model(schema)
-        ]
-
-    def _is_model(self, schema: str) -> bool:
-        query = self._sql.maker(qualified([self.database, schema]))
-        with explained():
-            try:  # binding alone does not abort a transaction
-                return (tables.MAKER,) in plan(self.con, query).fetchall()
-            except (duckdb.CatalogException, duckdb.BinderException):
-                return False
-
-    def catalogue(self) -> pd.DataFrame:
-        """Each model's name, method, target and size."""
-        stores = [Store(self.con, name) for name in self.names()]
-        rows = [(store.name, *self._rows(self._sql.summary(store.schema))[0]) for store in stores]
-        return pd.DataFrame(
-            rows, columns=["name", "method", "target", "rows", "classes", "features"]
-        )
+        return catalog.model_names(self.con)
 
     def files(self) -> list[Path]:
         """The database files that are open, which no output may overwrite."""
-        return [Path(path) for (path,) in self._rows(self._sql.files())]
+        return [Path(path) for (path,) in rows_of(self.con, macros("store/catalog.sql").files())]
 
-    def exists(self) -> bool:
-        """Whether the model does. Refuses a schema of its name that is not a model."""
-        for (schema,) in self._rows(self._sql.schemas()):
-            if schema[3:].encode().lower() == self.name.encode().lower():  # as DuckDB: ASCII only
-                if not self._is_model(schema):
-                    raise ModelError(
-                        f'The schema "{schema}" was not made by sqlnb, which will not touch it. '
-                        "Choose another name for the model."
-                    )
-                return True
-        return False
+    def prefix(self) -> list[str]:
+        """What goes before a table's name in a query: the database too, if it is not in use."""
+        is_in_use = catalog.new_place(self.con, self.name).database == self.place.database
+        return [self.place.schema] if is_in_use else [self.place.database, self.place.schema]
+
+    def format_version(self) -> int | None:
+        """None if there is no such model. Refuses a schema that sqlnb cannot vouch for."""
+        if (place := catalog.existing(self.con, self.place)) is None:
+            return None
+        if (version := catalog.format_version(self.con, place)) is None:
+            raise ModelError(
+                f'The schema "{place.schema}" was not made by sqlnb, which will not touch it. '
+                "Choose another name for the model."
+            )
+        if version > tables.FORMAT_VERSION:
+            raise ModelError(
+                f'Model "{self.name}" is stored in format {version}, and this sqlnb knows '
+                f"formats up to {tables.FORMAT_VERSION}. Upgrade sqlnb."
+            )
+        return version
 
     def require(self) -> None:
-        if not self.exists():
-            known = self.names()
+        if self.format_version() is None:
+            known = catalog.model_names(self.con)
             remedy = (
                 choices(self.name, known) if known else "This database has none: fit one first."
             )
             raise ModelError(f'There is no model "{self.name}". {remedy}')
 
     def require_writable(self) -> None:
-        if self._read_only:
+        if self.place.is_read_only:
             raise DatabaseError(
                 "The database is open read-only. Open it for writing to change a model."
             )
 
     def require_room(self, replace: bool) -> None:
         self.require_writable()
-        if self.exists():
-            if not replace:
-                raise ModelError(
-                    f'Model "{self.name}" exists already. Pass replace=True to replace it, '
-                    "or choose another name."
-                )
-            self.require_known_format()
-
-    def require_known_format(self) -> None:
-        for (version,) in self._rows(self._sql.format_version(self.schema)):
-            if version > tables.FORMAT_VERSION:
-                raise ModelError(
-                    f'Model "{self.name}" is stored in format {version}, and this sqlnb knows '
-                    f"formats up to {tables.FORMAT_VERSION}. Upgrade sqlnb."
-                )
+        if self.format_version() is not None and not replace:
+            raise ModelError(
+                f'Model "{self.name}" exists already. Pass replace=True to replace it, '
+                "or choose another name."
+            )
 
     # Reading
 
     def table(self, name: str) -> pd.DataFrame:
-        return self._frame(self._sql.everything(self.schema, name))
+        return frame_of(self.con, self._sql.everything(self.schema, name))
 
-    def revision(self) -> str | None:
+    def revision(self, con: Connection | None = None) -> str | None:
         """What was last written, or None if the model is gone or the connection is closed."""
         try:
-            return plan(self.con, str(self._sql.revision(self.schema))).fetchall()[0][0]
+            return plan(con or self.con, self._sql.revision(self.schema)).fetchall()[0][0]
         except (duckdb.CatalogException, duckdb.BinderException, duckdb.ConnectionException):
             return None
 
     def current(self) -> Scorecard:
         """The model as it is stored now, even if another writer or a rollback has changed it."""
+        kept = self._kept
         with explained():
-            if self._card is None or self.revision() not in (None, self._revision):
+            if kept is None or self.revision() not in (None, kept[0]):
                 return self.read()
-        return self._card
-
-    def _keep(self, card: Scorecard, revision: str) -> Scorecard:
-        self._card, self._revision = card, revision
-        return card
+        return kept[1]
 
     def read(self) -> Scorecard:
-        with explained(), transaction(self.con):  # every table from one moment
-            self.require()
-            self.require_known_format()
-            try:
-                info = self.table("info").iloc[0]
-                return self._keep(estimate(self._snapshot(info)), info["revision"])
-            except (duckdb.CatalogException, LookupError, ValueError, TypeError) as error:
-                raise self._damaged(str(error).splitlines()[0]) from error
+        with self._reader() as reader:
+            card = reader.card()
+            self._kept = reader.info["revision"], card
+        return card
 
-    def read_whole(self) -> tuple[Snapshot, list[Batch]]:
-        with explained(), transaction(self.con):
-            return self.read().snapshot, self.batches()
+    def read_snapshot(self) -> Snapshot:
+        with self._reader() as reader:
+            return reader.snapshot()
 
-    def _snapshot(self, info: pd.Series) -> Snapshot:
-        features = self.table("features").sort_values("position")["specification"]
-        structure = replace(decode(info["structure"]), features=tuple(map(decode, features)))
-        classes = self.table("classes").sort_values("position", ignore_index=True)
-        classes["class"] = classes["label_text"]
-        counts, moments = (
-            self._frame(self._sql.labelled(self.schema, t)) for t in ("counts", "moments")
+    def read_for(self, other: Store) -> tuple[Snapshot, list[Batch]]:
+        """The whole model, to go into another store. Row hashes never leave their database."""
+        with self._reader() as reader:
+            snapshot, batches = reader.snapshot(), self.ledger.read()
+        is_here = other.place.database == self.place.database and (
+            other.con is self.con or self.revision(other.con) == reader.info["revision"]
         )
-        tally = Tally(classes[CLASSES], counts, pool(moments[MOMENTS]))
-        outputs = dict(zip(classes["class"], classes["output_column"]))
-        return Snapshot(structure, decode(info["settings"]), tally, outputs)
+        if is_here:
+            return snapshot, batches
+        return snapshot, list(map(without_fingerprints, batches))
 
     def fingerprints(self) -> np.ndarray:
         """Those of every batch, or none if the model is no longer stored."""
-        if self.revision() is None:
-            return np.array([], dtype=np.int64)
-        return self._frame(self._sql.fingerprints(self.schema))["fingerprint"].to_numpy()
+        return np.array([], np.int64) if self.revision() is None else self.ledger.fingerprints()
 
-    def batches(self, names: Sequence[str] | None = None) -> list[Batch]:
-        """Whole batches, oldest first: all of them, or those named."""
-
-        def by_batch(query: Sql) -> Callable[[str], pd.DataFrame]:
-            found = self._frame(query if names is None else self._sql.of_batches(query, names))
-            rows = found.groupby("batch").indices
-            return lambda name: found.iloc[rows.get(name, [])].reset_index(drop=True)
-
-        if names is not None and not names:
-            return []
-        counts, prints = (
-            by_batch(self._sql.everything(self.schema, t)) for t in ("batch_counts", "fingerprints")
-        )
-        moments = by_batch(self._sql.labelled(self.schema, "moments"))
-        batches = []
-        for entry in self.table("batches").sort_values("learned_at").itertuples():
-            if names is None or entry.batch in names:
-                own = counts(entry.batch)
-                is_class = own["feature"].isna()
-                tally = Tally(
-                    own[is_class][CLASSES], own[~is_class][COUNTS], moments(entry.batch)[MOMENTS]
-                )
-                batches.append(
-                    Batch(
-                        entry.batch,
-                        tally,
-                        prints(entry.batch)[["class", "fingerprint"]],
-                        bool(entry.fully_fingerprinted),
-                        int(entry.unlabelled),
-                        entry.learned_at,
-                        None if pd.isna(entry.pooled_into) else entry.pooled_into,
-                    )
-                )
-        return batches
+    @contextmanager
+    def _reader(self) -> Iterator[Reader]:
+        with explained(), transaction(self.con):
+            self.require()
+            try:
+                yield Reader(self.con, self.schema)
+            except (duckdb.ProgrammingError, LookupError, ValueError, TypeError) as error:
+                raise ModelError(
+                    f'Model "{self.name}" is damaged: {str(error).splitlines()[0]}. '
+                    "Fit it again with replace=True."
+                ) from error
 
     # Writing
 
@@ -224,12 +192,23 @@ class Store:
                     raise
                 time.sleep(random.uniform(0.01, 0.2))
 
-    def create(self, snapshot: Snapshot, batches: Sequence[Batch], replace: bool) -> Scorecard:
-        def change() -> Scorecard:
+    def create(self, snapshot: Snapshot, batches: Sequence[Batch], replace: bool) -> None:
+        def change() -> None:
             self.require_room(replace)
-            return self.write(snapshot, batches, fresh=True)
+            self.write(snapshot, batches, fresh=True)
 
-        return self.atomically(change)
+        self.atomically(change)
+
+    def upgrade(self) -> None:
+        """Give a model of an earlier format the tables of this one."""
+        self.require()
+        if self.format_version() != tables.FORMAT_VERSION:
+            if self.place.is_read_only:
+                raise ModelError(
+                    f'Model "{self.name}" is in an earlier format, which lacks the tables that the '
+                    "join reads. Open it for writing once, or copy it to another database."
+                )
+            self.atomically(lambda: self.write(self.read_snapshot()))
 
     def write(
         self,
@@ -238,7 +217,7 @@ class Store:
         removed: Sequence[str] = (),
         *,
         fresh: bool = False,
-    ) -> Scorecard:
+    ) -> None:
         """Replace the summary and amend the ledger. Call it within `atomically`."""
         # All that could be refused comes before the first write: the transaction may be the
         # caller's, and then there is no undoing a part of it.
@@ -252,28 +231,27 @@ class Store:
             explain_sql(card, source, None, Sql("top")),
         )
         label_type = snapshot.structure.target.sql_type
-        self._rows(
-            render("store/tables.sql", schema=self.schema, label_type=label_type, fresh=fresh)
+        rows_of(
+            self.con,
+            render("store/tables.sql", schema=self.schema, label_type=label_type, fresh=fresh),
         )
         if removed:
-            self._rows(self._sql.delete_batches(self.schema, tables.LEDGER_TABLES, removed))
+            self.ledger.remove(removed)
         self._insert(summary, None)
         for batch in added:
             self._insert(tables.ledger_rows(batch), batch.name)
-        self._rows(stored_macros)
-        return self._keep(card, revision)
+        rows_of(self.con, stored_macros)
+        self._kept = revision, card
 
     def drop(self) -> None:
         """Remove what sqlnb made. The schema stays if the user has put anything else in it."""
 
         def change() -> None:
             self.require()
-            self.require_known_format()
-            self._rows(
-                self._sql.drop_contents(self.schema, tables.SUMMARY_TABLES + tables.LEDGER_TABLES)
-            )
-            if self._rows(self._sql.leftovers(), f"nb_{self.name}") == [(0,)]:
-                self._rows(self._sql.drop_schema(self.schema))
+            rows_of(self.con, self._sql.drop_contents(self.schema, tables.TABLES))
+            others = macros("store/catalog.sql").leftovers(self.place.database, self.place.schema)
+            if not rows_of(self.con, others):
+                rows_of(self.con, self._sql.drop_schema(self.schema))
 
         self.atomically(change)
 
@@ -281,24 +259,25 @@ class Store:
         for table, frame in frames.items():
             if len(frame):
                 rows = self.con.from_df(frame)
-                self._rows(self._sql.insert(self.schema, table, Sql(rows.sql_query()), batch))
-
-    def _rows(self, sql: Sql, *parameters: Any) -> list[Any]:
-        with explained():
-            return execute(self.con, sql, parameters or None).fetchall()
-
-    def _frame(self, sql: Sql) -> pd.DataFrame:
-        with explained():
-            return plan(self.con, sql).df()
-
-    def _damaged(self, detail: str) -> ModelError:
-        return ModelError(
-            f'Model "{self.name}" is damaged: {detail}. Fit it again with replace=True.'
-        )
+                rows_of(
+                    self.con, self._sql.insert(self.schema, table, Sql(rows.sql_query()), batch)
+                )
 
 
 @contextmanager
-def open_store(con: Database, name: str, *, keep: bool = True, **how: bool) -> Iterator[Store]:
+def open_store(
+    con: Database, name: str, *, keep: bool = True, create: bool = True, read_only: bool = False
+) -> Iterator[Store]:
     """A connection that is opened here is closed on failure, or if it is not to be kept."""
-    with opened(con, keep=keep, **how) as connection:
-        yield Store(connection, name, owns_connection=connection is not con)
+    with opened(con, keep=keep, create=create, read_only=read_only) as connection:
+        yield Store(connection, name, is_new=create, owns_connection=connection is not con)
+
+
+def catalogue(con: Connection) -> pd.DataFrame:
+    """Each model's name, method, target and size."""
+    summary = macros("store/statements.sql").summary
+    rows = [
+        (name, *rows_of(con, summary(catalog.find_place(con, name).sql))[0])
+        for name in catalog.model_names(con)
+    ]
+    return pd.DataFrame(rows, columns=["name", "method", "target", "rows", "classes", "features"])

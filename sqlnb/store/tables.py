@@ -6,16 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sqlnb.core.scorecard import IMPOSSIBLE, Scorecard, Table
+from sqlnb.core.scorecard import IMPOSSIBLE, Density, Scorecard, Table
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch
 from sqlnb.methods import method_of
+from sqlnb.score.cells import cell_rows
 from sqlnb.store.encoding import encode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAKER = "sqlnb"
-SUMMARY_TABLES = ("info", "features", "classes", "counts", "log_probabilities", "rules")
+SUMMARY_TABLES = (
+    *("info", "features", "classes", "counts", "rules"),
+    *("log_probabilities", "cells", "parameters"),
+)
 LEDGER_TABLES = ("batches", "moments", "batch_counts", "fingerprints")
+TABLES = SUMMARY_TABLES + LEDGER_TABLES
 
 
 def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
@@ -30,6 +35,7 @@ def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
         "rows": card.snapshot.tally.rows,
         "settings": encode(card.snapshot.settings),
         "structure": encode(replace(structure, features=())),
+        "link": card.link,
     }
     features = feature_rows(card).assign(specification=list(map(encode, structure.features)))
     return {
@@ -38,6 +44,8 @@ def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
         "classes": class_rows(card),
         "counts": card.snapshot.tally.counts,
         "log_probabilities": _log_probability_rows(card),
+        "cells": cell_rows(structure.features),
+        "parameters": _parameter_rows(card),
         "rules": rule_rows(card.snapshot),
     }
 
@@ -66,30 +74,49 @@ def class_rows(card: Scorecard) -> pd.DataFrame:
         "prior": card.priors,
         "output_column": list(card.snapshot.outputs.values()),
         "label_text": classes,
+        "intercept": _with_infinities(card.intercepts),
+        "adjustment": card.offsets,
     })  # fmt: skip
 
 
 def _log_probability_rows(card: Scorecard) -> pd.DataFrame:
-    tables, classes = card.estimates, np.array(card.classes, dtype=object)
+    """A row for each value and class; and one with a NULL value, if unseen values score."""
+    tables = [term for term in card.terms if isinstance(term, Table)]
     if not tables:
         return pd.DataFrame()
-    terms = [term for term in card.terms if isinstance(term, Table)]
+    classes = np.array(card.classes, dtype=object)
+    sizes = [len(table.values) + bool(table.scores[-1].any()) for table in tables]
 
     def flat(parts: Sequence[Table]) -> np.ndarray:
-        logs = np.concatenate([table.scores[:-1].ravel() for table in parts])
-        return np.where(np.abs(logs) > -IMPOSSIBLE, np.copysign(np.inf, logs), logs)
+        scores = [table.scores[:size].ravel() for table, size in zip(parts, sizes)]
+        return _with_infinities(np.concatenate(scores))
 
-    values = np.concatenate([table.values for table in tables])
+    values = np.concatenate([np.append(t.values, [None])[:size] for t, size in zip(tables, sizes)])
     names = np.array([table.feature.name for table in tables], dtype=object)
     texts = {
-        "feature": names.repeat([len(table.values) * len(classes) for table in tables]),
+        "feature": names.repeat(np.multiply(sizes, len(classes))),
         "value": values.repeat(len(classes)),
         "class": np.tile(classes, len(values)),
     }
     columns = {name: pd.Series(text, dtype=object, copy=False) for name, text in texts.items()}
+    numbers = {"log_probability": flat(card.estimates), "score": flat(tables)}
+    return pd.DataFrame(columns | numbers, copy=False)
+
+
+def _parameter_rows(card: Scorecard) -> pd.DataFrame:
+    rows = [
+        (term.feature.name, label, term.feature.distribution, mean, variance, term.weight)
+        for term in card.terms
+        if isinstance(term, Density) and term.weight
+        for label, mean, variance in zip(card.classes, term.means, term.variances)
+    ]
     return pd.DataFrame(
-        columns | {"log_probability": flat(tables), "score": flat(terms)}, copy=False
+        rows, columns=["feature", "class", "distribution", "mean", "variance", "weight"]
     )
+
+
+def _with_infinities(logs: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(logs) > -IMPOSSIBLE, np.copysign(np.inf, logs), logs)
 
 
 def rule_rows(snapshot: Snapshot) -> pd.DataFrame:

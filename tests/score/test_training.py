@@ -94,7 +94,7 @@ def test_dbt_builds_the_same_predictions(tmp_path):
 
 
 def test_what_cannot_be_exported_is_refused():
-    with pytest.raises(sqlnb.ModelError, match="textbook"):
+    with pytest.raises(sqlnb.ModelError, match="need Python"):
         sqlnb.fit(simple(), "y", method="tree").to_script("a", "b")
     model = sqlnb.fit(simple().rename(columns={"height": "h" * 70}), "y", method="naive")
     for source, dialect, cause in [

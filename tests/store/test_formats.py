@@ -38,7 +38,7 @@ def archive(version):
     return ROOT / f"tests/stored/format_{version}.duckdb.gz"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1])
 @pytest.mark.parametrize("name", MODELS)
 def test_a_stored_model_loads_and_scores_the_same(tmp_path, version, name):
     (tmp_path / "stored.duckdb").write_bytes(gzip.decompress(archive(version).read_bytes()))

@@ -2,8 +2,7 @@
 
    supports, measure   Where `supports` holds, the mean and variance of `measure` are counted
                        for each class. Any other value gives no evidence.
-   parameters          Numbers estimated from the columns mean, variance (already floored),
-                       overall_mean and variance_floor.
+   parameters          Numbers made from a class's stored `mean` and `variance`.
    log_density         ln P(x | class), from the measure and those parameters, in their order.
 
    Gaussian: ln P = -ln(2 pi variance) / 2 - (x - mean)^2 / (2 variance) #}

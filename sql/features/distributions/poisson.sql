@@ -5,7 +5,7 @@
 {% macro supports(x) %}{{ x }} >= 0 and {{ x }} = floor({{ x }}){% endmacro %}
 {% macro measure(x) %}{{ x }}{% endmacro %}
 
-{% macro rate() %}greatest(mean, variance_floor * overall_mean){% endmacro %}
-{% macro parameters() %}ln({{ rate() }}), {{ rate() }}{% endmacro %}
+{% set floors_mean = true %}
+{% macro parameters() %}ln(mean), mean{% endmacro %}
 
 {% macro log_density(x, log_rate, rate) %}{{ x }} * {{ log_rate }} - {{ rate }}{% endmacro %}

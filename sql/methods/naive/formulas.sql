@@ -16,16 +16,14 @@ case
 
 {# What a distribution's parameters are made from, given class_mean, class_variance,
    overall_mean and overall_variance. A class without values takes the column's. #}
-{% macro floored_moments(variance_floor) -%}
+{% macro floored_moments(variance_floor, distributions) -%}
 {{ [variance_floor, 1e-18] | max | double }} as variance_floor,
-        coalesce(class_mean, overall_mean) as mean,
-        greatest(coalesce(class_variance, overall_variance), variance_floor * overall_variance) as variance
-{%- endmacro %}
-
-{% macro parameters(distributions) -%}
-case distribution
-{% for name, distribution in distributions.items() %}
-        when {{ name | string }} then [{{ distribution.parameters() }}]
+        case
+{% for name, distribution in distributions.items() if distribution.floors_mean is defined %}
+            when distribution = {{ name | string }} then greatest(coalesce(class_mean, overall_mean), variance_floor * overall_mean)
 {% endfor %}
-    end
+            when class_mean is null then overall_mean
+            else class_mean
+        end as mean,
+        greatest(coalesce(class_variance, overall_variance), variance_floor * overall_variance) as variance
 {%- endmacro %}

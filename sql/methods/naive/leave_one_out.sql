@@ -1,4 +1,5 @@
 {% import "methods/naive/formulas.sql" as formulas %}
+{% import "features/densities.sql" as densities %}
 -- Each row with its scores under a model of all the other rows. Nothing is refitted: the row's
 -- own share is taken out of the counts as it is scored.
 {% macro moments_of_others(name, keys) %}
@@ -117,8 +118,8 @@ moments as (
     left join whole_classes using (feature, class)
 ),
 densities as (
-    select row_id, class, feature, distribution, x, {{ formulas.parameters(distributions) }} as parameters
-    from (select *, {{ formulas.floored_moments(variance_floor) }} from moments where {{ formulas.varies() }})
+    select row_id, class, feature, distribution, x, {{ densities.parameters(distributions) }} as parameters
+    from (select *, {{ formulas.floored_moments(variance_floor, distributions) }} from moments where {{ formulas.varies() }})
 ),
 {% endif %}
 terms as (
@@ -129,7 +130,7 @@ terms as (
 {% endif %}
 {% for name, distribution in distributions.items() %}
     union all
-    select row_id, class, {{ distribution.log_density(word("x"), *stored_parameters(distribution)) }}, feature
+    select row_id, class, {{ distribution.log_density(word("x"), *listed_parameters(distribution)) }}, feature
     from densities
     where distribution = {{ name | string }}
 {% endfor %}

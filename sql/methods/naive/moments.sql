@@ -1,4 +1,5 @@
 {% import "methods/naive/formulas.sql" as formulas %}
+{% import "features/densities.sql" as densities %}
 -- The parameters of each number's distribution in each class. A constant column has no rows.
 with anchors as (
     select feature, min(mean) as anchor from {{ moments }} as moments group by feature
@@ -24,7 +25,7 @@ by_class as (
 floored as (
     select
         feature, class, distribution, overall_mean,
-        {{ formulas.floored_moments(variance_floor) }}
+        {{ formulas.floored_moments(variance_floor, distributions) }}
     from overall
     join {{ features }} as features using (feature)
     cross join {{ classes }} as classes
@@ -32,6 +33,6 @@ floored as (
     where {{ formulas.varies() }}
 )
 select
-    feature, class, mean, variance,
-    {{ formulas.parameters(distributions) }} as parameters
+    feature, class, distribution, mean, variance,
+    {{ densities.parameters(distributions) }} as parameters
 from floored

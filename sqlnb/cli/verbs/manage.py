@@ -37,9 +37,9 @@ def show(
 @command("list")
 def list_(session: "Session") -> None:
     """List the models in a database."""
-    from sqlnb.store.store import Store
+    from sqlnb.store.store import catalogue
 
-    session.out.table(Store(session.connect(), session.name).catalogue())
+    session.out.table(catalogue(session.connect()))
 
 
 @command("drop")

@@ -5,13 +5,14 @@ from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Bag, Numeric, Rule
 from sqlnb.core.structure import Structure
+from sqlnb.engine.templates import Sql
 from sqlnb.errors import OptionError
 from sqlnb.methods.naive import leave_one_out
 from sqlnb.methods.naive.cuts import learn_cuts
-from sqlnb.methods.naive.estimate import estimate
+from sqlnb.methods.naive.estimate import estimate, estimate_sql
 from sqlnb.methods.naive.information import contingency_tables, mutual_information
 from sqlnb.methods.naive.rules import add_rules
-from sqlnb.methods.protocol import Chosen, Method, RuleCover
+from sqlnb.methods.protocol import Chosen, CountsInSql, Method, RuleCover
 from sqlnb.sources import RelationSource, Source
 
 SUPERVISED_BINS = ("tree", "mdl")
@@ -51,6 +52,9 @@ class NaiveBayes(Method):
 
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         return estimate(snapshot)
+
+    def estimate_sql(self, snapshot: Snapshot, counts: CountsInSql) -> dict[str, Sql] | None:
+        return estimate_sql(snapshot, counts)
 
     def importance(self, card: Scorecard) -> dict[str, float]:
         """Each feature's weight times its mutual information with the class."""

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core.options import Settings
-from sqlnb.core.scorecard import LOG_ZERO, Density, Scorecard, Table
+from sqlnb.core.scorecard import LOG_ZERO, Density, Scorecard, Table, in_order
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Bag, Feature, Numeric
 from sqlnb.core.tally import CountTable, Tally, rest_of_each
 from sqlnb.engine.database import compute
-from sqlnb.engine.templates import Sql, engine, macros, render
+from sqlnb.engine.templates import Sql, macros, render
+from sqlnb.features.distributions import distributions_of
 from sqlnb.methods.naive.information import feature_weights
+from sqlnb.methods.protocol import CountsInSql
 
 
 def estimate(snapshot: Snapshot) -> Scorecard:
@@ -32,27 +34,55 @@ def estimate(snapshot: Snapshot) -> Scorecard:
             replace(mine, scores=mine.scores - other.scores) for mine, other in zip(own, rest)
         ]
         others = _densities(numeric, rest_of_each(snapshot.tally, classes), classes, settings)
-        densities = [replace(mine, rest=other.parameters) for mine, other in zip(densities, others)]
-    terms: dict[str, Table | Density] = {}
+        densities += [replace(density, weight=-density.weight) for density in others]
+    terms: list[Table | Density] = []
     for table in tables:
-        weight = weights[table.feature.name]
-        scores = np.clip(weight * table.scores, LOG_ZERO, -LOG_ZERO)
+        scores = np.clip(weights[table.feature.name] * table.scores, LOG_ZERO, -LOG_ZERO)
         scores[-1] *= settings.unseen == "smooth"
-        terms[table.feature.name] = replace(table, scores=scores)
+        terms.append(replace(table, scores=scores))
     for density in densities:
-        weight = density.weight * weights[density.feature.name]
-        terms[density.feature.name] = replace(density, weight=weight)
+        terms.append(replace(density, weight=density.weight * weights[density.feature.name]))
     return replace(
         Scorecard.of_priors(snapshot),
         link="one_vs_all" if settings.one_vs_all else "softmax",
-        terms=tuple(terms[feature.name] for feature in features),
+        terms=in_order(terms, features),
         weights=weights,
         estimates=tuple(own),
     )
 
 
-def dictionary_settings(features: Sequence[Feature], settings: Settings) -> dict[str, list[Any]]:
-    """The columns that estimate/counts.sql reads for each counted feature."""
+def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql] | None:
+    """The same two templates, over tables."""
+    settings, features = snapshot.settings, snapshot.structure.features
+    if settings.one_vs_all or isinstance(settings.feature_weights, str):
+        return None
+    sql, weights = macros("methods/naive/pipeline.sql"), feature_weights(snapshot, {})
+    queries = {}
+    if counted := [feature for feature in features if not isinstance(feature, Numeric)]:
+        described = sql.counted_features(counted, _dictionaries(counted, settings))
+        logs = render(
+            "methods/naive/counts.sql",
+            counts=found.counts,
+            classes=found.classes,
+            features=described,
+            alpha=settings.alpha,
+        )
+        queries["log_probabilities"] = sql.scores(logs, weights, settings.unseen == "smooth")
+    if numeric := [feature for feature in features if isinstance(feature, Numeric)]:
+        densities = render(
+            "methods/naive/moments.sql",
+            moments=found.moments,
+            classes=found.classes,
+            features=sql.numeric_features(numeric),
+            distributions=distributions_of(numeric),
+            variance_floor=settings.variance_floor,
+        )
+        queries["parameters"] = sql.parameters(densities, weights)
+    return queries
+
+
+def _dictionaries(features: Sequence[Feature], settings: Settings) -> dict[str, list[Any]]:
+    """The columns that counts.sql reads for each counted feature."""
     shared = settings.dictionary == "shared"
     return {
         "dictionary": [0 if shared else number for number in range(len(features))],
@@ -67,7 +97,7 @@ def _log_probabilities(
     settings: Settings,
     of_the_rest: bool = False,
 ) -> list[Table]:
-    """Run estimate/counts.sql. Features, values and classes go in as numbers, which is faster."""
+    """Run counts.sql. Features, values and classes go in as numbers, which is faster."""
     if not features:
         return []
     weights = np.concatenate([table.weights for table in counts.values()])
@@ -82,7 +112,7 @@ def _log_probabilities(
         "class": klass,
         "weight": weights[present],
     }
-    described = dictionary_settings(features, settings)
+    described = _dictionaries(features, settings)
     if of_the_rest:  # a complement is minus the estimate for the rest, and the reverse
         described["complement"] = [not flag for flag in described["complement"]]
     tables: dict[str, Mapping[str, Any]] = {
@@ -107,22 +137,10 @@ def _log_probabilities(
     ]
 
 
-def distributions_of(features: Sequence[Numeric]) -> dict[str, Any]:
-    names = sorted({feature.distribution for feature in features})
-    return {name: macros(f"features/distributions/{name}.sql") for name in names}
-
-
-def stored_parameters(distribution: Any, parameters: Sql = Sql("parameters")) -> list[Sql]:  # noqa: B008
-    """The items of the list of parameters that estimate/moments.sql makes."""
-    return [
-        engine().item(parameters, Sql(n)) for n in range(1, len(distribution.log_density.arguments))
-    ]
-
-
 def _densities(
     features: list[Numeric], tally: Tally, classes: list[str], settings: Settings
 ) -> list[Density]:
-    """Run estimate/moments.sql. A column that it has no rows for gets a weight of 0."""
+    """Run moments.sql. A constant column gets no density."""
     if not features:
         return []
     feature_names = pd.Index([feature.name for feature in features])
@@ -144,12 +162,11 @@ def _densities(
         **names,
     )
     found = compute(sql, tables)
-    sizes = {name: len(stored_parameters(made)) for name, made in distributions.items()}
-    parameters = [np.zeros((len(classes), sizes[feature.distribution])) for feature in features]
-    for feature, klass, row in zip(found["feature"], found["class"], found["parameters"]):
-        parameters[feature][klass] = row
-    varies = set(found["feature"])
-    return [
-        Density(feature, parameters[number], float(number in varies))
-        for number, feature in enumerate(features)
-    ]
+    rows_of = pd.Series(found["feature"]).groupby(found["feature"]).indices
+    densities = []
+    for number, feature in enumerate(features):
+        if number in rows_of:
+            rows = rows_of[number][np.argsort(found["class"][rows_of[number]])]
+            parts = (found[name][rows] for name in ("mean", "variance", "parameters"))
+            densities.append(Density.of_rows(feature, *parts, weight=1.0))
+    return densities

@@ -7,8 +7,8 @@ from sqlnb.core import specs
 from sqlnb.core.scorecard import IMPOSSIBLE, LOG_ZERO, Scorecard, safe_log
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, render
+from sqlnb.features.distributions import distributions_of, listed_parameters
 from sqlnb.features.expressions import Expressions
-from sqlnb.methods.naive.estimate import distributions_of, stored_parameters
 from sqlnb.sources import RelationSource
 
 
@@ -64,7 +64,7 @@ def with_scores(source: RelationSource, row: str, card: Scorecard) -> tuple[Rela
         bags=bags,
         numbers=numbers,
         distributions=distributions_of([f for f in features if isinstance(f, specs.Numeric)]),
-        stored_parameters=stored_parameters,
+        listed_parameters=listed_parameters,
         fixed_sizes=[len(f.values) if isinstance(f, specs.Coded) else 0 for f in features],
         complements=[int(isinstance(f, specs.Bag) and f.complement) for f in features],
         feature_weights=[(card.weights or {})[feature.name] for feature in features],

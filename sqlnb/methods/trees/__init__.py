@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sqlnb.core.options import ColumnUse, Options
-from sqlnb.core.scorecard import Scorecard, Table
+from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Tree
 from sqlnb.core.structure import Structure
@@ -32,11 +32,19 @@ class DecisionTree(Method):
 
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         """Each tree adds its leaf's share of each class, divided by the number of trees."""
-        trees, terms = _leaves(snapshot), []
+        trees = _leaves(snapshot)
+        terms, estimates = [], []
         for tree, leaves in trees:
             shares = leaves.weights / leaves.weights.sum(axis=1, keepdims=True)
             terms.append(Table.ignoring_unseen(tree, leaves.values, shares / len(trees)))
-        return replace(Scorecard.of_priors(snapshot), link="average", terms=tuple(terms))
+            of_class = leaves.weights / leaves.weights.sum(axis=0).clip(1e-300)
+            estimates.append(Table.ignoring_unseen(tree, leaves.values, safe_log(of_class)))
+        return replace(
+            Scorecard.of_priors(snapshot),
+            link="average",
+            terms=tuple(terms),
+            estimates=tuple(estimates),
+        )
 
     def importance(self, card: Scorecard) -> dict[str, float]:
         """The Gini impurity that each column's splits remove."""
