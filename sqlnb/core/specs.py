@@ -19,6 +19,7 @@ from sqlnb.core.missing import MISSING_SPELLINGS
 
 MISSING = "(missing)"
 OTHER = "(other)"
+ANY_NUMBER = 1e100  # a cut that every finite number is below, to part them from missing values
 
 ColumnType = Literal["number", "text", "boolean", "list"]
 

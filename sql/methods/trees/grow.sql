@@ -12,19 +12,22 @@ where {{ class }} is not null{% if weight %} and {{ weight }} > 0{% endif %}
 {%- endmacro %}
 
 {% macro memory_limit() %}select current_setting('memory_limit'){% endmacro %}
+{% macro hide_progress() %}set enable_progress_bar = false{% endmacro %}
 
 {# One tree's rows carry their bins with them, which saves a join at every level. #}
-{% macro plant_tree(rows) -%}
+{% macro place_at_root(rows) -%}
 create view placed as select 0 as node, * from {{ rows }}
 {%- endmacro %}
 
 {# Rows are numbered by their values, so that a seed gives the same forest in any row order. #}
 {% macro number_rows(rows, features) -%}
-create table coded as select row_number() over (order by class, weight, {{ bins(features) }}) as row_id, * from {{ rows }}
+create table coded as
+select row_number() over (order by class, weight, bins) as row_id, *
+from (select class, weight, {{ bins(features) }} as bins from {{ rows }})
 {%- endmacro %}
 
 {# The bootstrap: each tree draws each row a Poisson(1) number of times. #}
-{% macro plant_forest(first, trees, seed, poisson) -%}
+{% macro place_bootstraps(first, trees, seed, poisson) -%}
 create or replace table placed as
 select node, row_id, times
 from (
@@ -56,24 +59,26 @@ union all
 {%- endmacro %}
 
 {# The same, for the features that each node has drawn. #}
-{% macro count_drawn(features) -%}
+{% macro count_drawn() -%}
 select node, feature, bins[feature + 1] as bin, class, count(*) as n, sum(weight * times) as weight
-from placed
+from (
+    from placed join coded using (row_id)
+    offset 0  -- or a row's bins are fetched again for each feature
+)
 join drawn using (node)
-join (select row_id, class, weight, {{ bins(features) }} as bins from coded) using (row_id)
 group by all
 {%- endmacro %}
 
 {# Move each row to its child, by the bin of its node's feature. A row at a leaf is done. #}
-{% macro descend(features, is_forest) -%}
+{% macro descend(features, is_bootstrap) -%}
 create table descended as
 select routes.child as node, asked.* exclude (node, bin)
 from (
-    select placed.*, {% if is_forest %}bins{% else %}{{ bins(features) }}{% endif %}[questions.feature + 1]::integer as bin
+    select placed.*, {% if is_bootstrap %}bins{% else %}{{ bins(features) }}{% endif %}[questions.feature + 1]::integer as bin
     from placed
     join questions using (node)
-{% if is_forest %}
-    join (select row_id, {{ bins(features) }} as bins from coded) using (row_id)
+{% if is_bootstrap %}
+    join coded using (row_id)
 {% endif %}
     offset 0  -- or the routes are joined first, by node alone
 ) as asked

@@ -1,6 +1,5 @@
 """Supervised bins for Naive Bayes: from one tree over all columns, or by MDL for each."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +8,10 @@ from sqlnb.core import specs
 from sqlnb.core.options import Options
 from sqlnb.core.structure import Choice, Structure
 from sqlnb.count.scan import class_sizes, count
+from sqlnb.features.cuts import mdl_penalty, supervised_places
 from sqlnb.features.sample import stratified_sample
-from sqlnb.methods.trees.grow import grow
-from sqlnb.methods.trees.ladders import ladder
-from sqlnb.methods.trees.paths import ANY_NUMBER
-from sqlnb.methods.trees.splits import impurity
+from sqlnb.methods.trees.bins import number_bins
+from sqlnb.methods.trees.grow import Growth, grow_trees
 from sqlnb.sources import Source
 
 TREE_DEPTH, TREE_LEAF = 6, 5  # unless max_depth and min_samples_leaf are given
@@ -48,11 +46,13 @@ def _tree_cuts(source: Source, structure: Structure, options: Options) -> dict[s
     splittable = structure.with_features(
         f for f in structure.features if not isinstance(f, specs.Bag)
     )
-    depth, leaf = options.max_depth or TREE_DEPTH, options.min_samples_leaf or TREE_LEAF
-    [tree], _ = grow(source, splittable, replace(options, max_depth=depth, min_samples_leaf=leaf))
+    depth = options.max_depth or TREE_DEPTH
+    leaf = options.min_samples_leaf or TREE_LEAF
+    growth = Growth(options.criterion, depth, leaf, options.seed)
+    [tree], _ = grow_trees(source, splittable, growth, options.sample_weight)
     cuts: dict[str, set[float]] = {}
     for split in tree.splits:
-        if not isinstance(split.test, tuple) and split.test != ANY_NUMBER:
+        if not isinstance(split.test, tuple) and split.test != specs.ANY_NUMBER:
             cuts.setdefault(split.column, set()).add(float(split.test))
     return cuts
 
@@ -61,34 +61,12 @@ def _mdl_cuts(source: Source, structure: Structure, options: Options) -> dict[st
     weight = options.sample_weight
     sizes = class_sizes(source, structure, weight)
     sample = stratified_sample(source, structure, sizes, weight, options.seed)
-    ladders = [ladder(feature, sample) for feature in structure.features]
-    fine = [step.feature for step in ladders]
+    candidates = [number_bins(feature, sample) for feature in structure.features]
+    fine = [bins.feature for bins in candidates]
     tables = count(source, structure.with_features(fine), weight).tally().tables(fine, list(sizes))
     cuts = {}
-    for step, table in zip(ladders, tables.values()):
+    for bins, table in zip(candidates, tables.values()):
         codes = np.flatnonzero(table.weights[:-1].any(axis=1)) + 1
-        places = mdl_boundaries(table.weights[codes - 1])
-        cuts[step.feature.column] = {step.cut(codes[place - 1], codes[place]) for place in places}
+        places = supervised_places(table.weights[codes - 1], penalty=mdl_penalty)
+        cuts[bins.feature.column] = set(bins.cuts(codes[places - 1], codes[places]).tolist())
     return cuts
-
-
-def mdl_boundaries(weights: np.ndarray) -> list[int]:
-    """Where to cut ordered bins x classes, by Fayyad and Irani's minimum description length."""
-    pending, boundaries = [(0, len(weights))], []
-    while pending:
-        start, end = pending.pop()
-        if end - start < 2:
-            continue
-        running = np.cumsum(weights[start:end], axis=0)
-        whole, left = running[-1], running[:-1]
-        costs = impurity(left, "entropy") + impurity(whole - left, "entropy")
-        best = int(costs.round(9).argmin())
-        parts = np.array([whole, left[best], weights[start + best + 1 : end].sum(axis=0)])
-        classes, entropies = (parts > 0).sum(axis=1), impurity(parts, "entropy") / parts.sum(axis=1)
-        # What it costs to describe the cut, in nats, against what it saves on the labels.
-        price = math.log(max(whole.sum() - 1, 1)) + math.log(3 ** int(classes[0]) - 2)
-        price -= float((classes * entropies) @ [1, -1, -1])
-        if impurity(whole, "entropy") - costs[best] > price + 1e-9:
-            boundaries.append(start + best + 1)
-            pending += [(start, boundaries[-1]), (boundaries[-1], end)]
-    return sorted(boundaries)

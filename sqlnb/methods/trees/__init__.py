@@ -1,15 +1,18 @@
 """Classification trees and random forests, grown from GROUP BY counts."""
 
+import math
 from dataclasses import replace
 
 from sqlnb.core.options import ColumnUse, Options
 from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Tree
-from sqlnb.core.structure import Structure
+from sqlnb.core.structure import Choice, Structure
 from sqlnb.core.tally import CountTable
+from sqlnb.count.scan import count
 from sqlnb.methods.protocol import Chosen, Method, RuleCover
-from sqlnb.methods.trees.grow import grow_model
+from sqlnb.methods.trees.build import leaf_counts
+from sqlnb.methods.trees.grow import Growth, grow_trees
 from sqlnb.methods.trees.paths import leaf_rules, node_weights
 from sqlnb.methods.trees.splits import impurity
 from sqlnb.sources import Source
@@ -28,7 +31,16 @@ class DecisionTree(Method):
         return ColumnUse(cuts_numbers=True, reads_prose=False)
 
     def choose_structure(self, source: Source, surveyed: Structure, options: Options) -> Chosen:
-        return Chosen(*grow_model(source, surveyed, options))
+        weight = options.sample_weight
+        growth = self.growth(options, len(surveyed.features))
+        grown, classes = grow_trees(source, surveyed, growth, weight)
+        trees = [Tree(f"tree {number}", tree.splits) for number, tree in enumerate(grown, 1)]
+        structure = surveyed.with_features(trees, choices=_choices(surveyed, trees))
+        counted = count(source, surveyed.with_features(()), weight)
+        return Chosen(structure, replace(counted, counts=leaf_counts(trees, grown, classes)))
+
+    def growth(self, options: Options, features: int) -> Growth:
+        return Growth(options.criterion, options.max_depth, options.min_samples_leaf, options.seed)
 
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         """Each tree adds its leaf's share of each class, divided by the number of trees."""
@@ -50,7 +62,7 @@ class DecisionTree(Method):
         """The Gini impurity that each column's splits remove."""
         amounts: dict[str, float] = {}
         for tree, leaves in _leaves(card.snapshot):
-            left = impurity(node_weights(tree, leaves.weights), "gini")
+            left = impurity(node_weights(tree, leaves.weights).T, "gini")
             for position, split in enumerate(tree.splits):
                 removed = left[position] - left[split.yes] - left[split.no]
                 amounts[split.column] = amounts.get(split.column, 0) + removed
@@ -68,8 +80,28 @@ class RandomForest(DecisionTree):
     title = "a random forest"
     options = (*DecisionTree.options, "n_trees", "max_features")
 
+    def growth(self, options: Options, features: int) -> Growth:
+        """Each tree has its own sample of the rows, and each node its own of the features."""
+        return replace(
+            super().growth(options, features),
+            bootstraps=options.n_trees,
+            max_features=options.max_features or math.isqrt(features),
+        )
+
     def rules(self, snapshot: Snapshot) -> list[RuleCover]:
         return []
+
+
+def _choices(surveyed: Structure, trees: list[Tree]) -> tuple[Choice, ...]:
+    used = {column for tree in trees for column in tree.columns}
+    columns = [
+        Choice(choice.name, None, "no split uses it")
+        if choice.kind is not None and choice.name not in used
+        else choice
+        for choice in surveyed.choices
+    ]
+    sizes = [Choice(tree.name, tree.kind, f"{len(tree.splits) + 1:,} leaves") for tree in trees]
+    return (*columns, *sizes)
 
 
 def _leaves(snapshot: Snapshot) -> list[tuple[Tree, CountTable]]:

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sqlnb.core.specs import Condition, Split, Tree
-
-ANY_NUMBER = 1e100  # a cut that every finite number is below, to part them from missing values
+from sqlnb.core.specs import ANY_NUMBER, Condition, Split, Tree
 
 
 def answer(split: Split, passed: bool) -> str:

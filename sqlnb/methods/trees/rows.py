@@ -12,41 +12,53 @@ from sqlnb.core.structure import Structure
 from sqlnb.engine.database import explained
 from sqlnb.engine.execute import execute
 from sqlnb.engine.templates import Sql, macros
-from sqlnb.engine.workspace import Workspace
+from sqlnb.engine.workspace import Workspace, spill_folder
 from sqlnb.features.expressions import Expressions
-from sqlnb.methods.trees.ladders import Ladder
+from sqlnb.methods.trees.bins import Bins
+from sqlnb.methods.trees.splits import BestSplits
 from sqlnb.sources import RelationSource
 
 _POISSON = np.cumsum([math.exp(-1) / math.factorial(times) for times in range(8)]).tolist()
 
 
-class Nursery:
-    def __init__(self, con: duckdb.DuckDBPyConnection, rows: Sql, features: int) -> None:
-        self._con, self._rows, self._features = con, rows, features
-        self._sql = macros("methods/trees/grow.sql")
-        self._is_forest = self._is_view = False
+class BinnedRows:
+    """The training rows as bins, and the open node that each has reached in each tree."""
 
-    def plant_tree(self) -> None:
-        self._run(self._sql.plant_tree(self._rows))
+    def __init__(self, con: duckdb.DuckDBPyConnection, rows: Sql, features: int) -> None:
+        self._con = con
+        self._rows = rows
+        self._features = features
+        self._sql = macros("methods/trees/grow.sql")
+        self._is_bootstrap = False
+        self._is_view = False
+
+    def place_at_root(self) -> None:
+        """Start one tree on all the rows."""
+        self._run(self._sql.place_at_root(self._rows))
         self._is_view = True
 
-    def plant_forest(self, first: int, trees: int, seed: int) -> None:
+    def place_bootstraps(self, first: int, trees: int, seed: int) -> None:
         """Start some trees of a forest together, so that each scan counts for them all."""
-        if not self._is_forest:
+        if not self._is_bootstrap:
             self._run(self._sql.number_rows(self._rows, self._features))
-        self._run(self._sql.plant_forest(first, trees, seed, _POISSON))
-        self._is_forest = True
+        self._run(self._sql.place_bootstraps(first, trees, seed, _POISSON))
+        self._is_bootstrap = True
 
     def count(self, drawn: pd.DataFrame | None) -> dict[str, np.ndarray]:
         """A level's counts: of every feature, or of the (node, feature) pairs drawn."""
         if drawn is None:
             return self._run(self._sql.count_all(self._features)).fetchnumpy()
-        return self._run(self._sql.count_drawn(self._features), drawn=drawn).fetchnumpy()
+        return self._run(self._sql.count_drawn(), drawn=drawn).fetchnumpy()
 
-    def descend(self, questions: pd.DataFrame, routes: pd.DataFrame) -> None:
-        """Send rows on by each node's feature, and the child for each (node, bin)."""
+    def descend(self, splits: BestSplits, children: np.ndarray) -> None:
+        """Send rows to the next level's (left, right) x nodes `children`. At -1 they are done."""
+        split = np.repeat(np.arange(len(splits.node)), splits.sizes)
+        child = children[np.where(splits.is_left, 0, 1), split]
+        routes = {"node": splits.node[split], "bin": splits.bin, "child": child}
         self._run(
-            self._sql.descend(self._features, self._is_forest), questions=questions, routes=routes
+            self._sql.descend(self._features, self._is_bootstrap),
+            questions=pd.DataFrame({"node": splits.node, "feature": splits.feature}, dtype="int32"),
+            routes=pd.DataFrame(routes, dtype="int32")[child >= 0],
         )
         self._run(self._sql.replace_placed(self._is_view))
         self._is_view = False
@@ -58,34 +70,30 @@ class Nursery:
 
 
 @contextmanager
-def nursery(
+def binned_rows(
     source: RelationSource,
     structure: Structure,
-    ladders: Sequence[Ladder],
+    bins: Sequence[Bins],
     classes: Sequence[str],
     weight: str | None,
-) -> Iterator[Nursery]:
-    """Read the source once. The nursery keeps to the memory limit of the source's connection."""
-    sql, read = (
-        macros("methods/trees/grow.sql"),
-        Expressions(structure, source.header, "duckdb", strict=False),
-    )
-    codes = [read.code(ladder.feature) for ladder in ladders]
-    label, row_weight = read.class_place(classes), weight and read.weight(weight)
+) -> Iterator[BinnedRows]:
+    """Read the source once. The database keeps to the memory limit of the source's connection."""
+    sql = macros("methods/trees/grow.sql")
+    read = Expressions(structure, source.header, "duckdb", strict=False)
+    codes = [read.code(column.feature) for column in bins]
+    label = read.class_place(classes)
+    row_weight = weight and read.weight(weight)
     coding = sql.code_rows(
         read.steps.render(source.table), read.steps.last, label, row_weight, codes
     )
-    workspace = Workspace()
-    try:
+    with Workspace() as workspace:
         with source.running():
             rows = workspace.write(source.lazy(coding))
         config = {
             "memory_limit": source.fetch(sql.memory_limit()).iloc[0, 0],
-            "temp_directory": str(workspace.folder / "spill"),
+            "temp_directory": str(spill_folder()),
             "preserve_insertion_order": False,
         }
         with explained(), duckdb.connect(config=config) as con:
-            execute(con, "set enable_progress_bar = false")
-            yield Nursery(con, rows, len(ladders))
-    finally:
-        workspace.remove()
+            execute(con, sql.hide_progress())
+            yield BinnedRows(con, rows, len(bins))
