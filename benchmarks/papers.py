@@ -123,7 +123,7 @@ def changpetch() -> Iterator[Row]:
     for dataset, published in CHANGPETCH_PUBLISHED.items():
         path, (kinds, rules) = FIXTURES / f"{dataset}.csv", changpetch_options(dataset)
         binned, ruled = (
-            sqlnb.cross_validate(path, "class", folds="loo", kinds=kinds, rules=r)
+            sqlnb.cross_validate(path, "class", folds="loo", method="naive", kinds=kinds, rules=r)
             for r in (None, rules)
         )
         yield f"{dataset}: the paper's cuts, leave-one-out", "", right(binned)

@@ -64,7 +64,7 @@ def test_wisconsin_leave_one_out(where, wanted):
 @pytest.mark.parametrize("weights", [None, "mutual_information"])
 def test_wisconsin_ten_fold(weights):
     result = sqlnb.cross_validate(
-        papers.WISCONSIN, "class", where=papers.COMPLETE, feature_weights=weights
+        papers.WISCONSIN, "class", where=papers.COMPLETE, method="naive", feature_weights=weights
     )
     assert 0.972 <= result.accuracy <= 0.978
 
@@ -92,7 +92,7 @@ def test_changpetchs_cuts_and_rules(dataset, wanted):
     kinds, rules = papers.changpetch_options(dataset)
     path = FIXTURES / f"{dataset}.csv"
     results = [
-        sqlnb.cross_validate(path, "class", folds="loo", kinds=kinds, rules=given)
+        sqlnb.cross_validate(path, "class", folds="loo", method="naive", kinds=kinds, rules=given)
         for given in (None, rules)
     ]
     assert [round(result.accuracy * result.rows) for result in results] == wanted
