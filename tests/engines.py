@@ -55,6 +55,14 @@ class Postgres:
     def __init__(self, con, server):
         self.con, self.server = con, server
 
+    def with_settings(self, **settings):
+        """A connection string whose sessions begin with other settings."""
+        from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+        options = [f"-c {name}={value}" for name, value in settings.items()]
+        given = conninfo_to_dict(self.server).get("options", "")
+        return make_conninfo(self.server, options=" ".join([given, *options]))
+
     def load(self, table):
         from psycopg import sql
 

@@ -14,12 +14,13 @@ select * from {{ source }}
 positional join (select fold as {{ fold | identifier }}, file_row_number + 1 as {{ row | identifier }} from {{ folds }})
 {%- endmacro %}
 
-{% macro between(fold, low, high, but) -%}
-{{ fold | identifier }} between {{ low | integer }} and {{ high | integer }}
+{% macro between(rows, fold, low, high, but) -%}
+select * from {{ rows }}
+where {{ fold | identifier }} between {{ low | integer }} and {{ high | integer }}
 {%- if but is not none %} and {{ fold | identifier }} <> {{ but | integer }}{% endif %}
 {%- endmacro %}
 
-{% macro sizes(folds) %}select fold, count(*) as n from {{ folds }} where fold >= 0 group by fold order by fold{% endmacro %}
+{% macro sizes(folds) %}select fold, count(*) as n from {{ folds }} where fold >= 0 group by fold{% endmacro %}
 
 {% macro row_key(values) %}hash({{ values | commas }}){% endmacro %}
 
@@ -29,5 +30,5 @@ positional join (select fold as {{ fold | identifier }}, file_row_number + 1 as 
 select * exclude ({{ row | identifier }})
 from (select *, row_number() over () as {{ row | identifier }} from {{ source }})
 join ({% for rows in scored %}from {{ rows }}{% if not loop.last %} union all {% endif %}{% endfor %}) using ({{ row | identifier }})
-order by {{ order | map("identifier") | commas }}
+order by {% for name in order %}{{ name | identifier }} asc{% if not loop.last %}, {% endif %}{% endfor %}
 {%- endmacro %}

@@ -14,9 +14,9 @@ from sqlnb.core.scorecard import resolve_priors
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.engine.workspace import Workspace
-from sqlnb.evaluate import notices
+from sqlnb.evaluate import overlap
 from sqlnb.evaluate.evaluate import Measures, summarise
-from sqlnb.evaluate.folds import Folds, Splitting, steady
+from sqlnb.evaluate.folds import Folds, Splitting, repeatable
 from sqlnb.evaluate.metrics import SCALARS, Metrics
 from sqlnb.evaluate.out_of_fold import OutOfFold, out_of_fold
 from sqlnb.evaluate.totals import Totals, combined, fetch_totals, score_resolution
@@ -57,7 +57,7 @@ class Trial:
         self, source: RelationSource, target: str, splitting: Splitting, options: Options
     ) -> None:
         self.workspace, self.target, self.splitting = Workspace(), target, splitting
-        self.source = steady(source, self.workspace)
+        self.source = repeatable(source, self.workspace)
         self._first = options, self.survey(options)
         structure = self._first[1].structure
         self.repeats = [
@@ -87,9 +87,11 @@ class Trial:
         ]
         weights = snapshot.tally.class_weights(snapshot.classes)
         priors = resolve_priors(snapshot, snapshot.settings.priors, weights / weights.sum())
-        twins = [] if self.splitting.key else notices.repeated_rows(preview, None)
+        twins = [] if self.splitting.key else overlap.twins(preview)
         return FoldMeasures(
-            **summarise(combined(totals), snapshot, priors, decision, preview, twins, len(totals)),
+            **summarise(
+                combined(totals), snapshot, priors, decision, preview, twins, len(totals), True
+            ),
             scheme=self.splitting.describe(),
             folds=_by_fold(totals, snapshot.classes, decision.positive_class(snapshot)),
             source=self.source,

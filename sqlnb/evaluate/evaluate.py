@@ -11,7 +11,7 @@ import pandas as pd
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.scan import check_readable
-from sqlnb.evaluate import notices
+from sqlnb.evaluate import notices, overlap
 from sqlnb.evaluate.metrics import SCALARS, Metrics
 from sqlnb.evaluate.totals import Totals, fetch_totals, score_resolution
 from sqlnb.features.expressions import Expressions
@@ -88,7 +88,8 @@ def evaluate(
     )
     if totals.outcomes.empty:
         raise no_rows(source, structure.target.name, source.size)
-    repeated = notices.repeated_rows(sample, store.fingerprints())
+    is_stored = store.revision() is not None
+    repeated = overlap.in_training(sample, store.table("fingerprints")) if is_stored else []
     return Measures(**summarise(totals, card.snapshot, card.priors, decision, sample, repeated))
 
 
@@ -100,6 +101,7 @@ def summarise(
     sample: Preview,
     found: list[str],
     repeats: int = 1,
+    out_of_fold: bool = False,
 ) -> dict[str, Any]:
     """The fields of `Measures`. `found` is the notices so far."""
     positive, known = decision.positive_class(snapshot), len(snapshot.classes)
@@ -108,18 +110,21 @@ def summarise(
     per_class = metrics.per_class()
     scalars, baseline = metrics.scalars(per_class), metrics.baseline(priors)
     unseen = notices.unseen_shares(sample, snapshot)
-    found = [*found, *notices.giveaways(sample), *notices.gaps(sample, unseen)]
-    if strangers := metrics.labels[known:]:
-        listed = ", ".join(f'"{label}"' for label in strangers[:5])
-        share = metrics.confusion[known:].sum() / metrics.total
-        found.append(
-            f"{share:.1%} of the rows have a label never seen in training ({listed}), and count as "
-            "errors."
-        )
-    if scalars["log_loss"] > baseline["log_loss"] * (1 + 1e-9):
-        losses = f"log loss {scalars['log_loss']:.3f} against {baseline['log_loss']:.3f}"
-        said = f"The probabilities are worse than no model's ({losses})."
-        found.insert(0, f"{said} {method_of(snapshot).caveat}".strip())
+    rows = int(totals.outcomes["n"].sum()) // repeats
+    found = [
+        *notices.worse_than_no_model(
+            scalars["log_loss"],
+            baseline["log_loss"],
+            known / rows if out_of_fold else 0,
+            method_of(snapshot).caveat,
+        ),
+        *found,
+        *notices.giveaways(sample),
+        *notices.gaps(sample, unseen),
+        *notices.unknown_labels(
+            metrics.labels[known:], metrics.confusion[known:].sum() / metrics.total
+        ),
+    ]
     is_whole = (metrics.confusion == metrics.confusion.round()).all()
     confusion = pd.DataFrame(metrics.confusion, labels.rename("actual"), labels.rename("predicted"))
     points = [
@@ -129,7 +134,7 @@ def summarise(
         for point in curve.points()
     ]
     return scalars | {
-        "rows": int(totals.outcomes["n"].sum()) // repeats,
+        "rows": rows,
         "positive": None if positive is None else labels[positive],
         "decision": decision,
         "intervals": metrics.intervals(per_class),

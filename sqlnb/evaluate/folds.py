@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.engine.workspace import Workspace
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions
-from sqlnb.sources import RelationSource
+from sqlnb.sources import Field, Header, RelationSource
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Splitting(Keywords):
             "repeats and folds that never vary": self.repeats > 1
             and (self.order_by or isinstance(folds, str)),
         }
-        for pair in filter(conflicts.get, conflicts):
+        if pair := next(filter(conflicts.get, conflicts), None):
             raise OptionError(f"{pair} do not go together. Leave one out.")
 
     @property
@@ -66,15 +67,12 @@ class Splitting(Keywords):
 
     @property
     def scheme(self) -> str:
-        return (
-            "groups"
-            if self.group_by
-            else "time"
-            if self.order_by
-            else "column"
-            if self.column
-            else "rows"
-        )
+        """Which part of folds.sql places the rows."""
+        if self.group_by:
+            return "groups"
+        if self.order_by:
+            return "time"
+        return "column" if self.column else "rows"
 
     @property
     def count(self) -> int | None:
@@ -87,20 +85,18 @@ class Splitting(Keywords):
     def describe(self) -> str:
         if self.test_size:
             text = f"a {1 - self.test_size:.0%} / {self.test_size:.0%} split"
+        elif self.column:
+            text = f'folds from "{self.column}"'
         else:
             text = "leave-one-out" if self.folds == "loo" else f"{self.count}-fold"
-        text = f'folds from "{self.column}"' if self.column else text
-        text += (
-            f' by "{self.group_by}"'
-            if self.group_by
-            else f' in order of "{self.order_by}"'
-            if self.order_by
-            else ""
-        )
+        if self.group_by:
+            text += f' by "{self.group_by}"'
+        if self.order_by:
+            text += f' in order of "{self.order_by}"'
         return text + (f", {self.repeats} times" if self.repeats > 1 else "")
 
 
-def steady(source: RelationSource, workspace: Workspace) -> RelationSource:
+def repeatable(source: RelationSource, workspace: Workspace) -> RelationSource:
     """The source, or a copy if its rows might come in another order the next time."""
     if source.repeatable:
         return source
@@ -110,7 +106,7 @@ def steady(source: RelationSource, workspace: Workspace) -> RelationSource:
 
 
 class Folds:
-    """One assignment of a steady source's rows, which it holds with two more columns."""
+    """One assignment of a repeatable source's rows, which it holds with two more columns."""
 
     def __init__(
         self,
@@ -121,34 +117,34 @@ class Folds:
         seed: int,
         workspace: Workspace,
     ) -> None:
-        self.splitting, self._sql = splitting, macros("evaluate/folded.sql")
-        self.fold, self.row = (
-            source.header.free_name("fold"),
-            source.header.free_name("source_row"),
-        )
+        self.splitting = splitting
+        self.fold = source.header.free_name("fold")
+        self.row = source.header.free_name("source_row")
         typed = source.typed()  # so that a CSV file gets the same folds as its Parquet twin
+        keys_sql, key_is_text = _keys(typed, structure, weight, splitting)
         with source.running():
-            keys = workspace.write(typed.lazy(self._keys(typed, structure, weight)))
-            how = {
-                "scheme": splitting.scheme,
-                "folds": splitting.count,
-                "test_size": splitting.test_size,
-            }
-            folds = workspace.write(
-                source.lazy(render("evaluate/folds.sql", keys=keys, seed=seed, **how))
+            folds_sql = render(
+                "evaluate/folds.sql",
+                keys=workspace.write(typed.lazy(keys_sql)),
+                key_is_text=key_is_text,
+                label_is_text=structure.target.column.type == "text",
+                scheme=splitting.scheme,
+                folds=splitting.count,
+                test_size=splitting.test_size,
+                seed=seed,
             )
+            folds = workspace.write(source.lazy(folds_sql))
         self.source = source.derive(
-            source.lazy(self._sql.with_folds(source.table, folds, self.fold, self.row))
+            source.lazy(_sql().with_folds(source.table, folds, self.fold, self.row))
         )
-        found = source.fetch(self._sql.sizes(folds))
-        self.rows, self.last = int(found["n"].sum()), int(found["fold"].to_numpy().max(initial=0))
-        self.tested = found["fold"][found["fold"] > 0].tolist()
-        if len(found) < 2 or (not splitting.order_by and len(self.tested) < (splitting.count or 1)):
-            what = (
-                "groups" if splitting.group_by else "distinct values" if splitting.key else "rows"
-            )
+        sizes = source.fetch(_sql().sizes(folds))
+        self.rows = int(sizes["n"].sum())
+        self.tested = sorted(set(sizes["fold"].tolist()) - {0})
+        self.last = max(self.tested, default=0)
+        if len(sizes) < 2 or (not splitting.order_by and len(self.tested) < (splitting.count or 1)):
+            units = {"groups": "groups", "rows": "rows"}.get(splitting.scheme, "distinct values")
             raise DataError(
-                f"There are too few {what} for {splitting.describe()}. Ask for fewer folds."
+                f"There are too few {units} for {splitting.describe()}. Ask for fewer folds."
             )
 
     def trains(self, test: int, folds: np.ndarray) -> np.ndarray:
@@ -162,44 +158,55 @@ class Folds:
         return self._between(test or 1, test or self.last)
 
     def _between(self, low: int, high: int, but: int | None = None) -> RelationSource:
-        condition = self._sql.between(self.fold, low, high, but)
-        return self.source.derive(self.source.relation.filter(str(condition)))
+        rows = _sql().between(self.source.table, self.fold, low, high, but)
+        return self.source.derive(self.source.lazy(rows))
 
-    def _keys(self, source: RelationSource, structure: Structure, weight: str | None) -> Sql:
-        """Each row's label, and what else decides its fold: a column, or a hash of them all."""
-        splitting, read = (
-            self.splitting,
-            Expressions(structure, source.header, "duckdb", strict=False),
+
+def _sql() -> Any:
+    return macros("evaluate/folded.sql")
+
+
+def _keys(
+    source: RelationSource, structure: Structure, weight: str | None, splitting: Splitting
+) -> tuple[Sql, bool]:
+    """Each row's label and the key that decides its fold, and whether that key is text."""
+    read = Expressions(structure, source.header, "duckdb", strict=False)
+    is_text = False
+    if splitting.key is None:
+        key = _hash_of_row(read, source.header)
+    else:
+        field = _key_field(source, splitting.key, is_time=splitting.order_by is not None)
+        is_text = splitting.group_by is not None or field.family == "text"
+        key = (
+            read.reading(Column(field.name, "text"))
+            if splitting.group_by
+            else read.kept(field.name)
         )
-        if splitting.key is None:
-            columns = sorted(source.header.fields, key=lambda column: column.name.lower())
-            is_number = [column.family in ("integer", "fraction") for column in columns]
-            values = [
-                read.reading(Column(c.name, "number" if n else "text"))
-                for c, n in zip(columns, is_number)
-            ]
-            values = [
-                x if n else read.engine.lower(x) for x, n in zip(values, is_number)
-            ]  # TRUE, true
-            key = self._sql.row_key(values)
-        else:
-            field = source.header.find(splitting.key, "which the folds are made from")
-            if missing := source.fetch(self._sql.absent(source.table, field.name)).iloc[0, 0]:
-                raise DataError(
-                    f'{missing:,} rows have no "{field.name}", and so no fold. Fill it in, or '
-                    "filter them out."
-                )
-            if splitting.order_by and field.family == "text":
-                raise DataError(
-                    f'"{field.name}" is text, whose order may not be that of time. Use ISO dates, '
-                    "or numbers."
-                )
-            key = (
-                read.reading(Column(field.name, "text"))
-                if splitting.group_by
-                else read.kept(field.name)
-            )
-        label, row_weight = read.reading(structure.target.column), weight and read.weight(weight)
-        return self._sql.keys(
-            read.steps.render(source.table), read.steps.last, label, key, row_weight
+    label = read.reading(structure.target.column)
+    row_weight = weight and read.weight(weight)
+    chain = read.steps.render(source.table)
+    return _sql().keys(chain, read.steps.last, label, key, row_weight), is_text
+
+
+def _hash_of_row(read: Expressions, header: Header) -> Sql:
+    def value(field: Field) -> Sql:
+        if field.family in ("integer", "fraction"):
+            return read.reading(Column(field.name, "number"))
+        return read.engine.lower(read.reading(Column(field.name, "text")))  # TRUE is true
+
+    return _sql().row_key(map(value, sorted(header.fields, key=lambda field: field.name.lower())))
+
+
+def _key_field(source: RelationSource, name: str, *, is_time: bool) -> Field:
+    field = source.header.find(name, "which the folds are made from")
+    if missing := source.fetch(_sql().absent(source.table, field.name)).iloc[0, 0]:
+        raise DataError(
+            f'{missing:,} rows have no "{field.name}", and so no fold. Fill it in, or filter '
+            "them out."
         )
+    if is_time and field.family == "text":
+        raise DataError(
+            f'"{field.name}" is text, whose order may not be that of time. Use ISO dates, or '
+            "numbers."
+        )
+    return field

@@ -1,4 +1,4 @@
-"""Notices about what makes a result look better than it is. They are judged on a sample."""
+"""Notices that change how to read a result. Those about columns are judged on a sample."""
 
 import numpy as np
 import pandas as pd
@@ -9,35 +9,24 @@ from sqlnb.features.sample import Preview
 
 NOTABLE_SHARE = 0.05
 LEAST_ROWS_FOR_GIVEAWAY = 30
+NEGLIGIBLE_LOSS = 0.001  # as a share of the baseline's
 
 
-def repeated_rows(test: Preview, training: np.ndarray | None) -> list[str]:
-    """Test rows that are among the `training` fingerprints or, with None, that have a twin."""
-
-    def repeats(prints: np.ndarray) -> int:
-        if training is None:
-            return int(pd.Series(prints).duplicated(keep=False).sum())
-        return int(np.isin(prints, training).sum())
-
-    rows, found = len(test.labels), repeats(test.fingerprints())
-    if found < max(0.02 * rows, 3):
+def worse_than_no_model(loss: float, baseline: float, margin: float, caveat: str) -> list[str]:
+    """`margin` is what the way of testing would cost even a model that knows only the priors."""
+    if loss <= baseline * (1 + NEGLIGIBLE_LOSS) + margin:
         return []
-    # Where columns have few values, rows repeat by chance, and so would shuffled columns. They
-    # are shuffled within each class, since rows of a class are alike. But when nearly all rows
-    # repeat, the classes themselves may be copies of a few rows, so they are not held fixed.
-    groups = np.zeros(rows) if found >= 0.9 * rows else pd.factorize(test.labels)[0]
-    if found < 2 * (chance := repeats(test.fingerprints(groups))):
+    losses = f"log loss {loss:.4g} against {baseline:.4g}"
+    return [f"The probabilities are worse than no model's ({losses}). {caveat}".strip()]
+
+
+def unknown_labels(labels: list[str], share: float) -> list[str]:
+    if not labels:
         return []
-    of = f"{found:,} of {rows:,} {'' if test.complete else 'sampled '}"
-    if training is None:
-        said = f"{of}rows have an identical twin, so most folds test on rows that they trained on"
-        remedy = "Remove the duplicates, or keep them together with group_by."
-    else:
-        said = f"{of}test rows also occur in the training data"
-        remedy = "Test on rows that the model has not seen."
+    listed = ", ".join(f'"{label}"' for label in labels[:5])
     return [
-        f"{said} (chance would explain about {chance:,}). The results may flatter the model. "
-        f"{remedy}"
+        f"{share:.1%} of the rows have a label never seen in training ({listed}), and count as "
+        "errors."
     ]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from sqlnb.core.structure import Structure
 from sqlnb.engine.database import compute
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
+from sqlnb.features.fingerprints import row_hashes
 from sqlnb.features.profile import Profile
 from sqlnb.sources import RelationSource, Source
 
@@ -86,25 +86,9 @@ class Preview:
             self, readings=readings, measures={name: self.measures[name] for name in kept}
         )
 
-    def fingerprints(self, shuffled_within: np.ndarray | None = None) -> np.ndarray:
-        """A 48-bit hash of each row's readings.
-
-        To see what chance would give, each column can first be shuffled within groups of rows.
-        """
-        combined, random = np.zeros(len(self.labels), dtype=np.uint64), np.random.default_rng(0)
-        for name in sorted(self._hashes):
-            hashes = self._hashes[name]
-            if shuffled_within is not None:
-                hashes = hashes[np.argsort(shuffled_within + random.random(len(hashes)))]
-            combined = combined * np.uint64(0x9E3779B97F4A7C15) + hashes
-        return (combined >> np.uint64(16)).astype(np.int64)
-
-    @cached_property
-    def _hashes(self) -> dict[str, np.ndarray]:
-        def canonical(x: np.ndarray) -> np.ndarray:  # one NaN, and one zero
-            return x if x.dtype == object else np.where(np.isnan(x), np.nan, x + 0.0)
-
-        return {name: pd.util.hash_array(canonical(x)) for name, x in self.readings.items()}
+    def fingerprints(self) -> np.ndarray:
+        """A hash of each row's readings."""
+        return row_hashes((self.readings[name] for name in sorted(self.readings)), len(self.labels))
 
 
 def take_sample(source: Source, names: Sequence[str]) -> tuple[RelationSource, bool]:

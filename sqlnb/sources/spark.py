@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -42,9 +43,8 @@ class SparkSource(RemoteSource):
 
     def __init__(self, frame: Any, header: Header) -> None:
         def describe(name: str, spark_type: str) -> Field:
-            family, sql_type = _TYPES.get(
-                spark_type.split("(")[0].split("<")[0], ("other", "VARCHAR")
-            )
+            stem = re.split(r"[(< ]", spark_type)[0]  # "string collate UTF8_LCASE" is a string
+            family, sql_type = _TYPES.get(stem, ("other", "VARCHAR"))
             return Field(name, family, sql_type or spark_type.upper())
 
         self.frame = frame
@@ -54,8 +54,11 @@ class SparkSource(RemoteSource):
         # Spark formats the query in order to name the frame, so other braces are doubled.
         text = str(sql).replace("{", "{{").replace("}", "}}")
         query = f"with {self.table} as (select * from {{frame}}) select * from ({text}\n) as result"
-        with _explained():
-            return plan(self.frame.sparkSession, query, frame=self.frame)
+        session = self.frame.sparkSession
+        with _explained(), _names_taken_literally(session):
+            # Spark names the frame by a temporary view, and dropping that uncaches any frame
+            # with the same plan. A filter that keeps every row makes the plan another one.
+            return plan(session, query, frame=self.frame.where("'sqlnb' is not null"))
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         result = self.lazy(sql)
@@ -73,6 +76,20 @@ class SparkSource(RemoteSource):
 
 
 _PANDAS = {"double": "float64", "int": "int64", "bigint": "int64"}
+
+
+@contextmanager
+def _names_taken_literally(session: Any) -> Iterator[None]:
+    """A session may read each quoted name as a regular expression. The frame is parsed already."""
+    setting = "spark.sql.parser.quotedRegexColumnNames"
+    if session.conf.get(setting).lower() == "false":
+        yield
+        return
+    session.conf.set(setting, "false")
+    try:
+        yield
+    finally:
+        session.conf.set(setting, "true")
 
 
 @contextmanager

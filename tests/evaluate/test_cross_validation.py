@@ -12,7 +12,7 @@ def refitted(rows, found, trains=np.not_equal, **options):
     for fold in found["fold"].unique():
         in_fold = found["id"][found["fold"] == fold]
         folds = rows["id"].map(found.set_index("id")["fold"]).fillna(0)
-        model = sqlnb.fit(rows[trains(folds, fold)], "y", **options)
+        model = sqlnb.fit(rows[trains(folds, fold)], "y", **{"method": "naive"} | options)
         parts.append(model.predict(rows[rows["id"].isin(in_fold)]).df())
     together = pd.concat(parts).sort_values("id")
     return together[[name for name in found.columns if name.startswith("p_")]].fillna(0).to_numpy()
@@ -48,7 +48,7 @@ def test_the_fast_folds_equal_real_refits(folds, options):
     rows.loc[0, ["y", "colour"]] = "alone", "unique"  # both vanish from one fold's training rows
     rows.loc[3, "height"] = 1e9  # subtracting it would lose the others
     found = sqlnb.cross_validate(
-        rows, "y", folds=folds, features=EVERY_KIND, **options
+        rows, "y", folds=folds, method="naive", features=EVERY_KIND, **options
     ).predictions.df()
     assert list(found["id"]) == list(rows["id"])
     assert_close(shares(found), refitted(rows, found, features=EVERY_KIND, **options))
@@ -67,7 +67,7 @@ def test_rows_are_scanned_as_often_for_twenty_folds_as_for_two(caplog):
     def scans(folds):
         caplog.clear()
         with caplog.at_level("DEBUG", "sqlnb.sql"):
-            sqlnb.cross_validate(simple(), "y", folds=folds)
+            sqlnb.cross_validate(simple(), "y", folds=folds, method="naive")
         return sum("__nb_input" in message for message in caplog.messages)
 
     assert scans(2) == scans(20) > 0 and scans("loo") <= scans(2) + 1
@@ -78,7 +78,9 @@ def test_folds_are_stratified_and_depend_on_values_and_the_seed_alone(con, tmp_p
 
     def folds(source, **options):
         return (
-            sqlnb.cross_validate(source, "y", folds=5, **options).predictions.df().sort_values("id")
+            sqlnb.cross_validate(source, "y", folds=5, method="naive", **options)
+            .predictions.df()
+            .sort_values("id")
         )
 
     first = folds(rows)
@@ -93,12 +95,15 @@ def test_folds_are_stratified_and_depend_on_values_and_the_seed_alone(con, tmp_p
 def test_identical_rows_are_dealt_out_too():
     rows = pd.DataFrame({"x": list("ab") * 20, "y": list("AB") * 20})
     assert set(
-        sqlnb.cross_validate(rows, "y", folds=4).predictions.df().groupby(["fold", "x"]).size()
+        sqlnb.cross_validate(rows, "y", folds=4, method="naive")
+        .predictions.df()
+        .groupby(["fold", "x"])
+        .size()
     ) == {5}
 
 
 def test_pooled_metrics_match_the_predictions_and_each_fold_has_its_own():
-    result = sqlnb.cross_validate(simple(), "y", folds=4, repeats=3)
+    result = sqlnb.cross_validate(simple(), "y", folds=4, repeats=3, method="naive")
     found = result.predictions.df()
     is_right = found["prediction"] == found["y"]
     assert (result.rows, len(found), result.accuracy) == (200, 600, pytest.approx(is_right.mean()))
@@ -111,14 +116,14 @@ def test_pooled_metrics_match_the_predictions_and_each_fold_has_its_own():
 
 def test_a_percentage_split():
     rows = numbered(simple())
-    found = sqlnb.cross_validate(rows, "y", test_size=0.3).predictions.df()
+    found = sqlnb.cross_validate(rows, "y", test_size=0.3, method="naive").predictions.df()
     assert found["y"].value_counts().to_dict() == {"k0": 30, "k1": 30}
     assert_close(shares(found), refitted(rows, found))
 
 
 def test_folds_from_a_column_which_is_then_no_feature():
     rows = numbered(simple()).assign(site=lambda rows: np.array(list("abc"))[rows["id"] % 3])
-    found = sqlnb.cross_validate(rows, "y", folds="site").predictions.df()
+    found = sqlnb.cross_validate(rows, "y", folds="site", method="naive").predictions.df()
     assert list(found["fold"]) == list(rows["id"] % 3 + 1)
     assert_close(shares(found), refitted(rows, found, exclude="site"))
 
@@ -126,7 +131,9 @@ def test_folds_from_a_column_which_is_then_no_feature():
 @pytest.mark.parametrize(("folds", "count"), [(4, 4), ("loo", 12)])
 def test_a_group_stays_in_one_fold(folds, count):
     rows = numbered(simple()).assign(patient=lambda rows: rows["id"] % 12)
-    found = sqlnb.cross_validate(rows, "y", folds=folds, group_by="patient").predictions.df()
+    found = sqlnb.cross_validate(
+        rows, "y", folds=folds, group_by="patient", method="naive"
+    ).predictions.df()
     assert (
         found.groupby("patient")["fold"].nunique().max() == 1 and found["fold"].nunique() == count
     )
@@ -134,11 +141,15 @@ def test_a_group_stays_in_one_fold(folds, count):
 
 def test_in_order_of_time_a_fold_is_scored_by_the_earlier_rows():
     rows = numbered(simple()).assign(day=lambda rows: pd.to_datetime(199 - rows["id"], unit="D"))
-    found = sqlnb.cross_validate(rows, "y", folds=3, order_by="day").predictions.df()
+    found = sqlnb.cross_validate(
+        rows, "y", folds=3, order_by="day", method="naive"
+    ).predictions.df()
     assert list(found["fold"]) == [3] * 50 + [2] * 50 + [1] * 50
     assert_close(shares(found), refitted(rows, found, trains=np.less))
     assert (
-        sqlnb.cross_validate(rows, "y", test_size=0.1, order_by="day").predictions.df()["id"].max()
+        sqlnb.cross_validate(rows, "y", test_size=0.1, order_by="day", method="naive")
+        .predictions.df()["id"]
+        .max()
         == 19
     )
 

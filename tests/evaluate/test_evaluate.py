@@ -49,7 +49,7 @@ def scikit_learn(scored, classes, weights=None):
 )
 def test_every_metric_equals_scikit_learns_with_ties_and_weights(seed, classes, weighted, features):
     model, test = (
-        sqlnb.fit(mixed(seed, 90, classes), "y", features=features),
+        sqlnb.fit(mixed(seed, 90, classes), "y", features=features, method="naive"),
         mixed(seed + 1, 70, classes),
     )
     result, scored = (
@@ -67,7 +67,7 @@ def test_every_metric_equals_scikit_learns_with_ties_and_weights(seed, classes, 
 
 def test_rounded_scores_on_many_rows_keep_the_areas(monkeypatch):
     rows = simple(rows=20_000, missing=0.02)
-    model = sqlnb.fit(rows, "y")
+    model = sqlnb.fit(rows, "y", method="naive")
     exact = model.evaluate(rows)
     monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 0)
     rounded = model.evaluate(rows)
@@ -76,7 +76,7 @@ def test_rounded_scores_on_many_rows_keep_the_areas(monkeypatch):
 
 
 def test_intervals_calibration_and_the_baseline():
-    model, test = sqlnb.fit(simple()[:151], "y"), simple(1, 301)
+    model, test = sqlnb.fit(simple()[:151], "y", method="naive"), simple(1, 301)
     result, scored = model.evaluate(test, positive="k0"), model.predict(test).df()
     is_right, is_positive = scored["prediction"] == scored["y"], scored["y"] == "k0"
     for name, rows in (("accuracy", is_right), ("sensitivity", is_right[is_positive])):
@@ -95,13 +95,13 @@ def test_intervals_calibration_and_the_baseline():
 
 def test_a_decision_changes_the_predictions_that_are_judged():
     rows = simple()
-    result = sqlnb.fit(rows, "y").evaluate(rows, threshold=0)
+    result = sqlnb.fit(rows, "y", method="naive").evaluate(rows, threshold=0)
     assert (result.sensitivity, result.specificity) == (1, 0)
 
 
 def test_a_label_never_seen_is_an_error_and_no_label_is_skipped():
     rows = pd.DataFrame({"x": list("aabb"), "y": list("AABB")})
-    result = sqlnb.fit(rows, "y").evaluate(rows.assign(y=["A", "new", "B", None]))
+    result = sqlnb.fit(rows, "y", method="naive").evaluate(rows.assign(y=["A", "new", "B", None]))
     assert (result.rows, result.accuracy) == (3, pytest.approx(2 / 3))
     assert (
         result.confusion.loc["new", "A"] == 1
@@ -110,7 +110,7 @@ def test_a_label_never_seen_is_an_error_and_no_label_is_skipped():
 
 
 def test_a_bad_weight_or_no_label_column_is_an_error():
-    model = sqlnb.fit(simple(), "y")
+    model = sqlnb.fit(simple(), "y", method="naive")
     with pytest.raises(sqlnb.DataError, match="weight"):
         model.evaluate(simple().assign(w=-1), sample_weight="w")
     with pytest.raises(sqlnb.DataError, match='no column "y"'):
@@ -120,7 +120,9 @@ def test_a_bad_weight_or_no_label_column_is_an_error():
 class TestNotices:
     @staticmethod
     def said(train, test, **options):
-        return " ".join(sqlnb.fit(train, "y", **options).evaluate(test).notices)
+        return " ".join(
+            sqlnb.fit(train, "y", **{"method": "naive"} | options).evaluate(test).notices
+        )
 
     def test_an_honest_holdout_has_none(self):
         assert self.said(simple(missing=0), simple(1, missing=0)) == ""
@@ -135,6 +137,34 @@ class TestNotices:
         assert "also occur" not in self.said(
             simple(), simple(1), features=["colour", "level", "flag"]
         )
+
+    def test_a_schedule_that_recurs_is_not_an_overlap(self):
+        def month(seed):
+            flights = simple(missing=0)[["colour", "height", "wait"]]
+            return flights.assign(y=np.random.default_rng(seed).random(200) < 0.25)
+
+        assert "also occur" not in self.said(month(1), month(2))
+        both = sqlnb.cross_validate(pd.concat([month(1), month(2)]), "y", folds=2, method="naive")
+        assert "twin" not in " ".join(both.notices)
+        copied = sqlnb.cross_validate(pd.concat([month(1)] * 2), "y", folds=2, method="naive")
+        assert "400 of 400 rows have an identical twin" in " ".join(copied.notices)
+
+    @pytest.mark.parametrize("features", [["flag", "colour"], ["colour", "level", "flag"]])
+    def test_training_rows_are_noticed_however_few_features_the_model_keeps(self, features):
+        model = sqlnb.fit(simple(), "y", method="tuned", features=features)
+        assert "200 of 200 test rows also occur" in " ".join(model.evaluate(simple()).notices)
+        assert "also occur" not in " ".join(model.evaluate(simple(1)).notices)
+
+    @pytest.mark.parametrize("method", ["naive", "tuned", "tree"])
+    def test_doing_worse_than_no_model_comes_first(self, method):
+        swapped = simple(1).replace({"y": {"k0": "k1", "k1": "k0"}})
+        notices = sqlnb.fit(simple(), "y", method=method).evaluate(swapped).notices
+        assert len(notices) > 1 and "worse than no model" in notices[0]
+
+    @pytest.mark.parametrize("folds", [7, "loo"])
+    def test_doing_as_well_as_no_model_is_not_worse(self, folds):
+        rows = pd.DataFrame({"x": "same", "y": list("AAB") * 11})
+        assert sqlnb.cross_validate(rows, "y", folds=folds, method="naive").notices == ()
 
     @pytest.mark.parametrize(
         "leak", [lambda rows: rows["y"] + "!", lambda rows: rows["wait"] + 99 * (rows["y"] == "k1")]
@@ -160,11 +190,14 @@ class TestNotices:
         )
         assert 'method="tuned"' in self.said(train, test)
         assert any(
-            'method="tuned"' in said for said in sqlnb.cross_validate(train, "y", folds=2).notices
+            'method="tuned"' in said
+            for said in sqlnb.cross_validate(train, "y", folds=2, method="naive").notices
         )
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "tuned"}, {"method": "tree", "max_depth": 2}])
+@pytest.mark.parametrize(
+    "options", [{"method": "naive"}, {"method": "tuned"}, {"method": "tree", "max_depth": 2}]
+)
 def test_importance_puts_the_informative_column_first(options):
     rows = simple(rows=500)[["wait", "y"]]
     rows["noise"] = np.random.default_rng(0).choice(list("abc"), len(rows))
@@ -178,7 +211,9 @@ def test_likelihood_ratios_come_with_their_counts():
     rows = pd.DataFrame(
         {"test": ["+"] * 8 + ["-"] * 2 + ["+"] * 3 + ["-"] * 27, "ill": [True] * 10 + [False] * 30}
     )
-    positive = sqlnb.fit(rows, "ill").likelihood_ratios().set_index("value").loc["+"]
+    positive = (
+        sqlnb.fit(rows, "ill", method="naive").likelihood_ratios().set_index("value").loc["+"]
+    )
     assert list(positive[["in_class", "class_total", "in_others", "others_total"]]) == [
         8,
         10,

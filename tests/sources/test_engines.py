@@ -53,7 +53,7 @@ def test_every_kind_counts_updates_scores_and_evaluates_alike(engine):
         arrow(mixed(1, 40, classes=4)),
         arrow(mixed(2, 40, classes=6)),
     )
-    options = {"features": EVERY_KIND, "sample_weight": "w", "unseen": "smooth"}
+    options = {"method": "naive", "features": EVERY_KIND, "sample_weight": "w", "unseen": "smooth"}
     wanted = sqlnb.fit(train, "y", **options).update(more)
     model = sqlnb.fit(engine.load(train)[0], "y", **options).update(engine.load(more)[0])
     assert model.snapshot.structure == wanted.snapshot.structure
@@ -116,8 +116,8 @@ def test_hostile_names_labels_and_values(engine):
         {name: np.roll(values, n) for n, name in enumerate(HOSTILE[:9])}
         | {"y": values[np.arange(28) % 9]}
     )
-    model = sqlnb.fit(engine.load(arrow(rows))[0], "y", exclude="id")
-    assert_same_tally(model.snapshot.tally, sqlnb.fit(rows, "y").snapshot.tally)
+    model = sqlnb.fit(engine.load(arrow(rows))[0], "y", exclude="id", method="naive")
+    assert_same_tally(model.snapshot.tally, sqlnb.fit(rows, "y", method="naive").snapshot.tally)
     assert_scores_alike(engine, model, arrow(rows[:9]))
 
 
@@ -127,8 +127,10 @@ def test_other_types_at_scoring_and_large_vocabularies(engine):
         {"wide": wide.astype(str), "tiny": wide % 3 * 1e-5, "x": wide / 7, "y": wide % 2 == 0}
     )
     kinds = {"wide": "categorical", "tiny": "categorical"}
-    model = sqlnb.fit(engine.load(arrow(rows))[0], "y", kinds=kinds, exclude="id")
-    assert_same_tally(model.snapshot.tally, sqlnb.fit(rows, "y", kinds=kinds).snapshot.tally)
+    model = sqlnb.fit(engine.load(arrow(rows))[0], "y", kinds=kinds, exclude="id", method="naive")
+    assert_same_tally(
+        model.snapshot.tally, sqlnb.fit(rows, "y", kinds=kinds, method="naive").snapshot.tally
+    )
     assert_scores_alike(
         engine,
         model,
@@ -143,7 +145,9 @@ def test_a_source_too_large_to_sample_whole(engine, monkeypatch):
     monkeypatch.setattr("sqlnb.features.sample.STRUCTURE_ROWS", 1000)
     rows = arrow(simple(rows=3000).drop(columns="spend").sort_values("y"))
     source = engine.load(rows)[0]
-    model = sqlnb.fit(source, "y", where="id >= 10", exclude="id")
-    assert_same_tally(model.snapshot.tally, sqlnb.fit(rows[10:], "y", exclude="id").snapshot.tally)
+    model = sqlnb.fit(source, "y", where="id >= 10", exclude="id", method="naive")
+    assert_same_tally(
+        model.snapshot.tally, sqlnb.fit(rows[10:], "y", exclude="id", method="naive").snapshot.tally
+    )
     tuned = sqlnb.fit(source, "y", method="tuned", exclude="id")
     assert tuned.rows == 3000 and tuned.evaluate(rows).accuracy > 0.75

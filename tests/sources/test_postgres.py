@@ -1,5 +1,6 @@
 import logging
 import traceback
+from datetime import datetime
 
 import pyarrow as pa
 import pytest
@@ -12,7 +13,7 @@ ROWS = pa.Table.from_pandas(simple().reset_index())
 
 def test_scoring_as_a_view_or_a_table_in_the_server(postgres):
     source, name = postgres.load(ROWS)
-    model = sqlnb.fit(source, "y")
+    model = sqlnb.fit(source, "y", method="naive")
     scored = model.predict(source)
     scored.to_view(f"{name}_view"), scored.to_table(f"{name}_table")
     for made in ("view", "table"):
@@ -35,8 +36,8 @@ def test_a_callers_transaction_is_neither_committed_nor_aborted(postgres):
     with psycopg.connect(postgres.server) as con:
         con.execute(f"delete from {name} where index < 50")
         with pytest.raises(sqlnb.DataError, match="does not exist"):
-            sqlnb.fit(sqlnb.Postgres(con, "absent"), "y")
-        assert sqlnb.fit(sqlnb.Postgres(con, name), "y").rows == 150
+            sqlnb.fit(sqlnb.Postgres(con, "absent"), "y", method="naive")
+        assert sqlnb.fit(sqlnb.Postgres(con, name), "y", method="naive").rows == 150
         con.rollback()
     assert len(postgres.query(f"select 1 from {name}")) == 200
 
@@ -49,12 +50,12 @@ def test_a_password_reaches_no_model_message_or_log(postgres, con, caplog):
     password = given.setdefault("password", "unused-secret")
     with caplog.at_level(logging.DEBUG, "sqlnb"):
         source = sqlnb.Postgres(psycopg.conninfo.make_conninfo(**given), name)
-        model = sqlnb.fit(source, "y", con=con)
+        model = sqlnb.fit(source, "y", con=con, method="naive")
     assert password not in caplog.text + dump(con)[0] + repr(source) + repr(model.predict(source))
     wrong = psycopg.conninfo.make_conninfo(**given | {"dbname": "absent", "password": "s3cret"})
     for server in (wrong, "password=s3cret s3cret"):
         with pytest.raises(sqlnb.Error) as raised:
-            sqlnb.fit(sqlnb.Postgres(server, name), "y")
+            sqlnb.fit(sqlnb.Postgres(server, name), "y", method="naive")
         assert "s3cret" not in "".join(traceback.format_exception(raised.value))
 
 
@@ -66,3 +67,77 @@ def test_the_cli_has_the_same_verbs(postgres, tmp_path):
     assert len(run_cli("predict", name, *server, cwd=tmp_path).stdout.splitlines()) == 201
     run_cli("predict", name, "--into", f"{name}_scored", "--view", *server, cwd=tmp_path)
     assert len(postgres.query(f"select prediction from {name}_scored")) == 200
+
+
+def test_nothing_that_the_input_reads_is_replaced(postgres):
+    name = postgres.load(ROWS)[1]
+    postgres.con.execute(f"""
+        create table p (like {name}) partition by range (index);
+        create table p_old partition of p for values from (0) to (100);
+        create table p_new partition of p for values from (100) to (200);
+        insert into p select * from {name};
+        create view over_it as select * from {name};
+        create table wanted as select 1 as index""")
+    model = sqlnb.fit(ROWS, "y", method="naive")
+    for source, where, target in [
+        ("p", "index < 5", "p_new"),
+        ("p_new", None, "p"),
+        ("over_it", None, name),
+        ("p", "index in (select index from wanted)", "wanted"),
+    ]:
+        scored = model.predict(sqlnb.Postgres(postgres.server, source), where=where)
+        with pytest.raises(sqlnb.OptionError, match="is the input"):
+            scored.to_table(target, replace=True)
+    with pytest.raises(sqlnb.OptionError, match="not a plain table"):
+        model.predict(sqlnb.Postgres(postgres.server, name)).to_table("p_new", replace=True)
+    assert len(postgres.query("select 1 from p")) == 200
+
+
+@pytest.mark.parametrize("kind", ["view", "table"])
+def test_what_is_replaced_keeps_its_grants(postgres, kind):
+    source, name = postgres.load(ROWS)
+    model, made = sqlnb.fit(ROWS, "y", method="naive"), f"{name}_scored"
+
+    def grants(**options):
+        getattr(model.predict(source, **options), f"to_{kind}")(made, replace=True)
+        return postgres.con.execute(f"""
+            select has_table_privilege('public', '{made}', 'select'),
+                   has_column_privilege('public', '{made}', 'y', 'update'),
+                   has_column_privilege('public', '{made}', 'index', 'update'),
+                   (select count(*) from {made})""").fetchone()
+
+    assert grants() == (False, False, False, 200)
+    postgres.con.execute(f"grant select, update (y) on {made} to public")
+    assert grants(top_k=2) == (True, True, False, 200)
+    postgres.con.execute(f"create view {made}_on_top as select prediction from {made}")
+    assert grants(top_k=2, where="index < 9") == (True, True, False, 9)
+
+
+def test_a_write_on_a_callers_idle_connection_is_theirs_to_commit(postgres):
+    import psycopg
+
+    name = postgres.load(ROWS)[1]
+    with psycopg.connect(postgres.server) as con:
+        con.execute("set extra_float_digits = 0")
+        con.commit()
+        sqlnb.fit(ROWS, "y", method="naive").predict(sqlnb.Postgres(con, name)).to_table("undone")
+        assert con.execute("select count(*) from undone").fetchone() == (200,)
+        assert con.execute("show extra_float_digits").fetchone() == ("0",)
+        con.rollback()
+    assert postgres.con.execute("select to_regclass('undone')").fetchone() == (None,)
+
+
+def test_other_columns_pass_through_exactly(postgres):
+    keys = [10**19 + 1, 10**19 + 2]
+    postgres.con.execute(f"""
+        create table keyed as
+        select key::numeric(20) as key, key + 0.5 as free, 1.25 as short,
+               'NaN'::numeric(5, 2) as nan, date '2024-02-01' as day,
+               0.1::float8 + 0.2 as height
+        from unnest(array{keys}) as key""")
+    server = postgres.with_settings(DateStyle="German", extra_float_digits=0)
+    model = sqlnb.fit(ROWS, "y", method="naive", features=["height"])
+    found = model.predict(sqlnb.Postgres(server, "keyed")).df()
+    assert list(found["key"]) == keys and list(found["free"] - found["key"]) == [0.5, 0.5]
+    assert list(found.loc[0, ["short", "day", "height"]]) == [1.25, datetime(2024, 2, 1), 0.1 + 0.2]
+    assert found["nan"].isna().all()
