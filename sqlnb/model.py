@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch
-from sqlnb.engine.database import Database
+from sqlnb.engine.database import Database, close, opened, write_through
 from sqlnb.errors import DataError, OptionError, notify
 from sqlnb.evaluate.evaluate import evaluate
 from sqlnb.evaluate.importance import importance, likelihood_ratios
@@ -269,16 +269,16 @@ class Model(Displayed):
 
     def save(self, path: PathLike, *, replace: bool = False) -> None:
         """Write the model as one file: a DuckDB database that holds nothing else."""
-        if os.path.exists(path) and not replace:
+        if os.path.exists(os.path.expanduser(path)) and not replace:
             raise OptionError(f'"{path}" exists already. Pass replace=True to overwrite it.')
-        with replacing(path, self.store.files()) as temporary:
-            temporary.unlink(missing_ok=True)
-            self.copy(temporary).close()
+        with replacing(path, self.store.files()) as draft, opened(draft) as con:
+            write_through(con)
+            self.copy(con)
 
     def close(self) -> None:
         """Close the connection, if sqlnb opened it."""
         if self.store.owns_connection:
-            self.store.connection.own.close()
+            close(self.store.connection.own)
 
     def __enter__(self) -> Model:
         return self

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import sqlnb
 from sqlnb.engine.templates import macros
-from sqlnb.present.write import write_file
+from sqlnb.present.formats import write_file
 from tests.helpers import HOSTILE, assert_close, shares
 
 # The names that sqlnb's own SQL uses are as likely to trip it as quotes are.
@@ -55,14 +55,14 @@ def fit(texts, method, **more):
 @example([*OWN_NAMES[:10], "x", "paths"], "tree")
 def test_every_verb_macro_and_export_treats_them_as_data(tmp_path_factory, texts, method):
     plain = [f"name{n:02}" for n in range(12)]
-    wanted = shares(fit(plain, method, method="naive").predict(table(plain)))[:, -2:]
+    wanted = shares(fit(plain, method).predict(table(plain)))[:, -2:]
     rows, name, table_name, con = table(texts), texts[10], texts[11], duckdb.connect()
     quoted = '"{}"'.format(table_name.replace('"', '""'))
     schema = '"nb_{}"'.format(name.replace('"', '""'))
     con.from_df(rows.assign(position_=range(90))).query(
         "rows_", f"create table {quoted} as from rows_"
     )
-    fit(texts, method, con=con, name=name, method="naive")
+    fit(texts, method, con=con, name=name)
     model = sqlnb.load(name, con=con)
 
     def check(scored):
@@ -104,11 +104,7 @@ def test_a_nul_character_in_a_value_or_a_label_is_data():
 
 def test_a_report_shows_them_escaped(tmp_path):
     texts = ["<script>alert(1)</script>", *HOSTILE[:9], "x", "y"]
-    page = (
-        fit(texts, "naive", method="naive")
-        .report(tmp_path / "r.html", table(texts))
-        .read_text(encoding="utf-8")
-    )
+    page = fit(texts, "naive").report(tmp_path / "r.html", table(texts)).read_text(encoding="utf-8")
     assert html.escape(texts[0]) in page and "<script" not in page
 
 

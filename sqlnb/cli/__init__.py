@@ -7,7 +7,7 @@ from sqlnb.cli import verbs  # noqa: F401 (importing them registers them)
 from sqlnb.cli.app import app
 from sqlnb.cli.flags import in_flags
 from sqlnb.errors import Error
-from sqlnb.present.document import printable
+from sqlnb.present.document import printable_lines
 
 
 def main() -> None:
@@ -16,8 +16,5 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="sqlnb")
-    except Error as error:
-        lines = map(printable, in_flags(str(error)).split("\n"))
-        sys.exit("Error: " + "\n".join(lines))
-    except OSError as error:
-        sys.exit(f"Error: {error}")
+    except (Error, OSError) as error:
+        sys.exit(f"Error: {printable_lines(in_flags(str(error)))}")

@@ -13,14 +13,12 @@ from sqlnb.sources import RelationSource, Source
 from sqlnb.sources.base import Header
 from sqlnb.sources.catalog import find_table, name_parts, qualified
 from sqlnb.sources.postgres import PostgresQuery
-from sqlnb.store.store import Store
+from sqlnb.store.catalog import model_names
 
 
 def check_room(con: duckdb.DuckDBPyConnection, table: str, source: str, replace: bool) -> None:
     parts = name_parts(table)
-    if len(parts) > 1 and parts[-2].lower() in [
-        f"nb_{name}".lower() for name in Store(con, "model").names()
-    ]:
+    if len(parts) > 1 and parts[-2].lower() in [f"nb_{name}".lower() for name in model_names(con)]:
         raise OptionError(f'"{table}" is in a model\'s schema. Choose another.')
     if find_table(con, table, Header(())) is None:
         return
@@ -47,7 +45,7 @@ def create(rows: Any, table: str, source: Source, *, replace: bool, view: bool) 
             with source.running():
                 plan_over(
                     rows,
-                    "result",
+                    "result_rows",
                     macros("present/output.sql").create(qualified(name_parts(table)), replace),
                 )
         except (duckdb.CatalogException, duckdb.BinderException) as error:

@@ -20,9 +20,9 @@ from sqlnb.engine.database import explained, scratch
 from sqlnb.engine.execute import plan_over
 from sqlnb.engine.templates import macros
 from sqlnb.engine.workspace import Workspace
-from sqlnb.present.document import Document, printable
+from sqlnb.present.document import Document, printable, printable_lines
+from sqlnb.present.formats import write_exact_csv, write_file, write_json
 from sqlnb.present.rows import fitted
-from sqlnb.present.write import write_file
 from sqlnb.sources import RelationSource, Source
 from sqlnb.sources.postgres import PostgresQuery
 
@@ -52,8 +52,10 @@ class Output:
         print(printable(message), file=sys.stderr)
 
     def text(self, text: str) -> None:
+        """Exact in a pipe. A terminal is shown any control characters, and does not obey them."""
         self.stop_progress()
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write((printable_lines(text) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()
 
     def show(self, document: Document, facts: Any) -> None:
         self.stop_progress()
@@ -87,7 +89,9 @@ class Output:
                 self._pipe(rows)
 
     def _preview(self, rows: duckdb.DuckDBPyRelation, most: int) -> None:
-        first = rows.limit(most + 1).fetchall()
+        first = plan_over(
+            rows, "result_rows", macros("present/output.sql").first(most + 1)
+        ).fetchall()
         grid = fitted(list(rows.columns), first[:most], shutil.get_terminal_size().columns)
         self.show(Document("", [grid]), None)
         if len(first) > most or len(grid.columns) < len(rows.columns):
@@ -96,12 +100,15 @@ class Output:
 
     def _pipe(self, rows: duckdb.DuckDBPyRelation) -> None:
         # By way of a file, so that a failure prints no half of a table.
-        workspace = Workspace()
-        path = workspace.folder / "rows"
-        plan_over(rows, "result", macros("present/output.sql").copy(str(path), self.as_json))
-        self.stop_progress()
-        with path.open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
+        with Workspace() as workspace:
+            path = workspace.path()
+            if self.as_json:
+                write_json(rows, path, as_array=True)
+            else:
+                write_exact_csv(rows, path)
+            with path.open(encoding="utf-8", newline="") as file:
+                while text := file.read(2**20):
+                    self.text(text)
 
 
 def _plain(value: Any) -> Any:

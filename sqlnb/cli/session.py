@@ -13,15 +13,21 @@ import duckdb
 
 from sqlnb.cli.output import Output
 from sqlnb.cli.signals import stopping_promptly
-from sqlnb.engine.database import explained, opened
+from sqlnb.engine.database import explained, opened, write_through
 from sqlnb.engine.execute import execute, tracer
 from sqlnb.engine.workspace import remove_abandoned
 from sqlnb.errors import Notice
 from sqlnb.model import Model
+from sqlnb.present.document import printable_lines
 from sqlnb.present.models import model_facts
 from sqlnb.sources import Reading, Source
 from sqlnb.sources.postgres import Postgres
 from sqlnb.store.store import Store
+
+
+class _Harmless(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(record.getMessage())
 
 
 class Session(ExitStack):
@@ -43,6 +49,7 @@ class Session(ExitStack):
         self.enter_context(explained())
         if show_sql:
             handler = logging.StreamHandler(sys.stderr)
+            handler.setFormatter(_Harmless())
             tracer.addHandler(handler)
             tracer.setLevel(logging.DEBUG)
             self.callback(tracer.removeHandler, handler)
@@ -53,6 +60,8 @@ class Session(ExitStack):
         """The database: read-only unless the command writes, and in memory if it needs none."""
         db = None if optional and not self.db.exists() else self.db
         con = self.enter_context(opened(db, read_only=not write, create=create))
+        if write:
+            write_through(con)
         execute(con, "set enable_progress_bar = true; set enable_progress_bar_print = false")
         if self._shows_progress:
             self.out.start_progress(con)

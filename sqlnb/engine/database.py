@@ -17,11 +17,13 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlnb.engine.execute import execute, plan
 from sqlnb.engine.templates import macros
 from sqlnb.engine.workspace import spill_folder
-from sqlnb.errors import DatabaseError, DataError, Error, OptionError
+from sqlnb.errors import DatabaseError, DataError, Error, OptionError, notify
 
 Database = Connection | str | os.PathLike[str] | None
 
 LOCK_WAIT = 5  # seconds to wait for another process to finish with a database
+_DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx"}
+_FULL = ("no space left", "file too large", "quota exceeded")
 
 
 class Conflict(DatabaseError):
@@ -40,37 +42,43 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
             f"con must be a DuckDB connection or a database path, not {type(database).__name__}."
         )
     path = Path(database).expanduser()
-    if not path.exists() and not create:
+    is_new = not path.exists()
+    if is_new and not create:
         raise DatabaseError(f'There is no database "{path}". Check the path, or fit a model first.')
-    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
-        # DuckDB opens these as a database in memory, and what is stored there is lost.
-        raise DatabaseError(f'"{path}" is a data file. Give it as the source, not as the database.')
-    existed = path.exists()
-    con = _open_file(path, read_only)
-    if existed:
+    if is_new and Path(path.name.lower().removesuffix(".gz")).suffix in _DATA_SUFFIXES:
+        raise _not_a_database(path)
+    con = _open_file(path, read_only or not (is_new or os.access(path, os.W_OK)))
+    if not is_new:
         _refuse_redefined_functions(con, path)
+        # DuckDB opens any data file that it can read as a database in memory, which is then lost.
+        if rows_of(con, _sql().file()) == [(None,)]:
+            con.close()
+            raise _not_a_database(path)
     return con
 
 
 def _open_file(path: Path, read_only: bool) -> Connection:
-    read_only = read_only or (path.exists() and not os.access(path, os.W_OK))
+    is_new = not path.exists()
     deadline = time.monotonic() + LOCK_WAIT
     while True:
         try:
             return duckdb.connect(path, read_only=read_only)
         except duckdb.Error as error:
-            if read_only and "different configuration" in str(error):
-                return duckdb.connect(
-                    path
-                )  # this process has it open for writing, which serves as well
-            if "could not set lock" not in str(error).lower() or time.monotonic() > deadline:
+            message = str(error).lower()
+            if read_only and "different configuration" in message:
+                return duckdb.connect(path)  # this process has it open for writing, which will do
+            if "in-memory database" in message:
+                raise _not_a_database(path) from None
+            if is_new and any(phrase in message for phrase in _FULL):
+                path.unlink(missing_ok=True)  # half a header would be refused from then on
+            if "could not set lock" not in message or time.monotonic() > deadline:
                 raise explain(error) or DatabaseError(f'Cannot open "{path}": {error}') from None
         time.sleep(0.1)
 
 
 def _refuse_redefined_functions(con: Connection, path: Path) -> None:
     """A file's macro that is named like a built-in function would run in its place."""
-    names = macros("engine/connection.sql").function_names
+    names = _sql().function_names
     own = {name.lower() for (name,) in rows_of(con, names(built_in=False))}
     if redefined := own and own & {name for (name,) in rows_of(con, names(built_in=True))}:
         con.close()
@@ -80,28 +88,64 @@ def _refuse_redefined_functions(con: Connection, path: Path) -> None:
         )
 
 
+def _not_a_database(path: Path) -> DatabaseError:
+    return DatabaseError(f'"{path}" is a data file. Give it as the source, not as the database.')
+
+
 @contextmanager
 def opened(database: Database, *, keep: bool = False, **how: bool) -> Iterator[Connection]:
     """Close a connection that is opened here, unless it is to be kept and all went well.
 
     A failure leaves no new, empty database behind.
     """
-    is_new = isinstance(database, str | os.PathLike) and not Path(database).expanduser().exists()
+    if isinstance(database, Connection):
+        yield database
+        return
+    path = Path(database).expanduser() if isinstance(database, str | os.PathLike) else None
+    is_new = path is not None and not path.exists()
     con = connect(database, **how)
     try:
         yield con
     except BaseException:
-        keep = False
-        if is_new:
-            with suppress(duckdb.Error):
-                for (path,) in execute(
-                    con, macros("engine/connection.sql").file_if_empty()
-                ).fetchall():
-                    Path(path).unlink()
+        con.close()  # first, because a database that failed to write answers no more queries
+        if path is not None and is_new and path.exists():
+            _remove_if_empty(path)
         raise
-    finally:
-        if not keep and con is not database:
-            con.close()
+    if not keep:
+        close(con)
+
+
+def _remove_if_empty(path: Path) -> None:
+    with suppress(duckdb.Error), duckdb.connect(path) as con:
+        if rows_of(con, _sql().is_empty()) == [(True,)]:
+            path.unlink()
+            Path(f"{path}.wal").unlink(missing_ok=True)
+
+
+def write_through(con: Connection) -> None:
+    """From now on a commit reaches the database's one file, or fails and changes nothing.
+
+    The setting holds for the whole database, so it is for those that sqlnb has to itself.
+    """
+    execute(con, _sql().write_through())
+
+
+def close(con: Connection) -> None:
+    """Close a connection, and say if its changes could not be moved from the log to the file."""
+    try:
+        execute(con, "checkpoint")
+    except (duckdb.FatalException, duckdb.IOException) as error:
+        notify(
+            "The latest changes are in the .wal file beside the database, and not yet in the "
+            f"database itself. Keep the two together until it is next opened. {explain(error)}"
+        )
+    except duckdb.Error:
+        pass  # it is closed already, or another connection is at work and will checkpoint
+    con.close()
+
+
+def _sql() -> Any:
+    return macros("engine/connection.sql")
 
 
 class SharedConnection:
@@ -117,9 +161,7 @@ class SharedConnection:
         if not hasattr(self._of_thread, "con"):
             with explained():
                 cursor = self.own.cursor()
-                self._of_thread.con = execute(
-                    cursor, macros("engine/connection.sql").use(self._database)
-                )
+                self._of_thread.con = execute(cursor, _sql().use(self._database))
         return self._of_thread.con
 
 
@@ -205,8 +247,7 @@ _CAUSES = {
     "different configuration": "This process has the database open in another mode. "
     "Pass that connection as con.",
     "permission denied": "The file cannot be opened. Check its permissions.",
-    "no space left": "The disk is full. Free some space and try again.",
-    "file too large": "The disk is full. Free some space and try again.",
+    **dict.fromkeys(_FULL, "The disk is full. Free some space and try again."),
     "not a valid duckdb": "The file is not a DuckDB database. Check the path.",
     "corrupt": "The database is corrupt. Restore it from a backup.",
     "could not read enough bytes": "The database is cut short. Restore it from a backup.",

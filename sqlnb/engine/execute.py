@@ -25,6 +25,13 @@ def plan_over(rows: Relation, name: str, sql: str) -> Any:
     return rows.query(str(name), traced(sql))
 
 
+def materialize(rows: Relation) -> Relation:
+    """Run a relation now, and keep its rows in memory."""
+    if tracer.isEnabledFor(logging.DEBUG):
+        traced(f"-- kept in memory\n{rows.sql_query()}")
+    return rows.materialize()
+
+
 def traced(sql: str) -> str:
     tracer.debug("%s;", sql)
     return str(sql)

@@ -28,6 +28,8 @@ __all__ = ["DISTRIBUTIONS", "Sql", "engine", "identifier", "macros", "quoting", 
 _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
 _ONE_TERM = re.compile(r"""\w+(\.(\w+|"[^"]+"))?(::\w+)?""")
+# What a terminal would obey. A string escapes these, so that its SQL is safe to print.
+_CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f-\x9f]")
 DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "features/distributions").glob("*.sql"))
 
 
@@ -68,7 +70,11 @@ class Quoting:
         if self.backslashes:
             # Spark substitutes ${variable} before it parses, even inside a string.
             text = text.replace("\\", "\\\\").replace("'", "\\047").replace("${", "$\\173")
+            text = _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
             return Sql(f"{self.string_prefix}'{text}'")
+        if _CONTROL.search(text):  # DuckDB's escapes are of bytes, and only in an E string
+            text = text.replace("\\", "\\\\").replace("'", "''")
+            return Sql(f"E'{_CONTROL.sub(_as_bytes, text)}'")
         return Sql("'" + text.replace("'", "''") + "'")
 
     def type_name(self, name: str) -> Sql:
@@ -88,6 +94,10 @@ class Quoting:
         # Without an exponent the literal is a DECIMAL, which overflows in products.
         text = repr(float(number))
         return Sql((text if "e" in text else f"{text}e0") + self.double_suffix)
+
+
+def _as_bytes(found: re.Match[str]) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in found[0].encode())
 
 
 _STANDARD_TYPES = {

@@ -18,6 +18,10 @@ def printable(text: str) -> str:
     return text.translate(_VISIBLE)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def cell(value: Any) -> str:
     if value is None or isinstance(value, bool | str):
         return "" if value is None else printable(str(value))

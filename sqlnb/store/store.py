@@ -69,9 +69,6 @@ class Store:
 
     # What is there
 
-    def names(self) -> list[str]:
-        return catalog.model_names(self.con)
-
     def files(self) -> list[Path]:
         """The database files that are open, which no output may overwrite."""
         return [Path(path) for (path,) in rows_of(self.con, macros("store/catalog.sql").files())]

@@ -1,38 +1,11 @@
-import datetime
 import os
 
-import duckdb
-import openpyxl
 import pytest
 
-from sqlnb.errors import DataError, LimitError, OptionError
-from sqlnb.present.write import replacing, write_file
-from sqlnb.sources.files import read_files
-
-SUFFIXES = [".parquet", ".csv", ".tsv", ".jsonl", ".xlsx"]
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_values_survive_a_round_trip(con, tmp_path, suffix):
-    rows = con.sql("""
-        select '007' as "a""b", 0.125::double as result_rows, 'é,"x"\n\t\\ y' as "it's", 5 as n
-        union all select '=1+1', 1e-300, null, null
-    """)
-    path = tmp_path / f"it's [out]{suffix}"
-    write_file(rows, path)
-    table = read_files(con, path)
-    assert table.relation.columns == rows.columns
-    assert [(a, float(p), t, n) for a, p, t, n in table.typed().fetchall()] == rows.fetchall()
-    assert os.listdir(tmp_path) == [path.name]
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_failure_leaves_the_old_file_and_no_other(con, put, tmp_path, suffix):
-    path = put("old", f"out{suffix}")
-    failing = con.sql("select if(range < 5000, range, error('late')) as n from range(6000)")
-    with pytest.raises(duckdb.Error):
-        write_file(failing, path)
-    assert path.read_text() == "old" and os.listdir(tmp_path) == [path.name]
+import sqlnb
+from sqlnb.errors import DataError, OptionError
+from sqlnb.present.write import replacing, write_texts
+from tests.helpers import PENGUINS, disk_of
 
 
 def test_an_interrupt_leaves_no_file(tmp_path):
@@ -51,39 +24,29 @@ def test_replacing_keeps_the_mode_and_follows_a_link(put, tmp_path):
     assert path.read_text() == "new" and path.stat().st_mode & 0o777 == 0o640
 
 
-def test_an_input_is_never_overwritten(con, put, tmp_path):
-    source = put("a\n1\n")
-    (tmp_path / "soft.csv").symlink_to(source)
-    (tmp_path / "hard.csv").hardlink_to(source)
-    for name in ("data.csv", "soft.csv", "hard.csv"):
-        with pytest.raises(OptionError, match="also an input"):
-            write_file(con.sql("select 2"), tmp_path / name, [source])
-    assert source.read_text() == "a\n1\n"
+def test_a_folder_is_written_whole_or_not_at_all(put, tmp_path):
+    old = put("old", "models/first.sql")
+    texts = {"first.sql": "new", "second.sql": "long" * 1000}
+    for folder in (old.parent, tmp_path / "new" / "models"):
+        with pytest.raises(DataError, match="too large"), disk_of(1000):
+            write_texts(folder, texts)
+    assert sorted(tmp_path.rglob("*")) == [old.parent, old] and old.read_text() == "old"
+    assert [path.read_text() for path in write_texts(old.parent, texts)] == list(texts.values())
 
 
-def test_unusable_paths_are_refused(con, tmp_path):
-    with pytest.raises(OptionError, match=r"\.parquet"):
-        write_file(con.sql("select 1"), tmp_path / "out.doc")
-    with pytest.raises(DataError, match="folder exists"):
-        write_file(con.sql("select 1"), tmp_path / "absent" / "out.csv")
+def test_saving_to_a_full_disk_keeps_the_backup(put, tmp_path, monkeypatch):
+    model = sqlnb.fit(PENGUINS, "species", method="naive")
+    backup = put("old", "backup.duckdb")
+    for room in (100, 20_000, 500_000):  # for no header, for no log, and for the log alone
+        with pytest.raises(DataError, match=r"backup\.duckdb.*too large"), disk_of(room):
+            model.save(backup, replace=True)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(OptionError, match="exists already"):
+        model.save("~/backup.duckdb")
+    assert backup.read_text() == "old" and os.listdir(tmp_path) == [backup.name]
 
 
-def test_a_sheet_holds_no_formulas_and_loses_no_digits(con, tmp_path):
-    rows = con.sql("""
-        select '=1+1' as "=a", '{=A1}', 1234567890123456789, 'nan'::double, [1, 2],
-               date '2024-01-31', true, 1.5, '<r>x</r>'
-    """)
-    write_file(rows, tmp_path / "out.xlsx")
-    header, row = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
-    assert all(cell.data_type != "f" for cell in header + row)
-    assert [cell.value for cell in row] == [
-        *("=1+1", "{=A1}", "1234567890123456789", "nan", "[1, 2]"),
-        *(datetime.datetime(2024, 1, 31), True, 1.5, "<r>x</r>"),
-    ]
-
-
-@pytest.mark.parametrize("query", ["from range(1048576)", "select repeat('x', 32768)"])
-def test_excels_limits_are_refused(con, tmp_path, query):
-    with pytest.raises(LimitError, match=r"\.parquet"):
-        write_file(con.sql(query), tmp_path / "out.xlsx")
-    assert not os.listdir(tmp_path)
+def test_a_database_with_a_log_is_not_replaced(put):
+    put("changes", "other.duckdb.wal")
+    with pytest.raises(OptionError, match="in use"), replacing(put("old", "other.duckdb")):
+        pass

@@ -1,6 +1,7 @@
 """The verbs that look at stored models, and remove them."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,10 +12,17 @@ from sqlnb.cli.arguments import OutputFile
 if TYPE_CHECKING:
     from sqlnb.cli.session import Session
 
-Shown = Literal[
-    "importance", "likelihood-ratios", "features", "classes", "counts", "moments",
-    "log-probabilities", "rules", "batches"
-]  # fmt: skip
+
+class Shown(StrEnum):
+    importance = "importance"
+    likelihood_ratios = "likelihood-ratios"
+    features = "features"
+    classes = "classes"
+    counts = "counts"
+    moments = "moments"
+    log_probabilities = "log-probabilities"
+    rules = "rules"
+    batches = "batches"
 
 
 @command("show")

@@ -1,7 +1,8 @@
 """The verbs that take a model out of its database, and into another."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -14,16 +15,23 @@ if TYPE_CHECKING:
     from sqlnb.cli.session import Session
 
 
+class Format(StrEnum):
+    query = "query"
+    script = "script"
+    dbt = "dbt"
+    model = "model"
+
+
 @command("export", "Decision", "Priors", "Output columns")
 def export(
     session: "Session",
     source: Annotated[str, Argument(help="The table that the SQL scores.")] = "new_rows",
     format: Annotated[
-        Literal["query", "script", "dbt", "model"],
+        Format,
         Option(
             help="A scoring query; a script or dbt models that also train; or the model itself."
         ),
-    ] = "query",
+    ] = Format.query,
     dialect: Annotated[str, Option(help="For a query: duckdb, spark or postgres.")] = "duckdb",
     train: Annotated[str | None, Option(help="For a script or dbt: the table to train on.")] = None,
     output: Annotated[
@@ -56,7 +64,10 @@ def export(
         model.to_dbt(output, train or "", source)
     else:
         model.save(output, replace=replace)
-    session.out.done(f"Wrote {output}")
+    session.out.done(
+        f"Wrote {output}. It holds the model's category names, words and counts, "
+        "and no rows or hashes of rows."
+    )
 
 
 @command("import")
