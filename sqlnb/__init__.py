@@ -22,18 +22,23 @@ if TYPE_CHECKING:
     from sqlnb.estimator import NaiveBayesClassifier as NaiveBayesClassifier
     from sqlnb.evaluate.compare import compare
     from sqlnb.model import Model
-    from sqlnb.sources.postgres import Postgres
+    from sqlnb.present.results import CrossValidation, Evaluation, Verification
+    from sqlnb.sources.postgres import Postgres, PostgresQuery
 
 __all__ = [
+    "CrossValidation",
     "DataError",
     "DatabaseError",
     "Error",
+    "Evaluation",
     "LimitError",
     "Model",
     "ModelError",
     "Notice",
     "OptionError",
     "Postgres",
+    "PostgresQuery",
+    "Verification",
     "compare",
     "cross_validate",
     "drop",
@@ -47,7 +52,8 @@ _HOMES = {
     **dict.fromkeys(["drop", "fit", "from_counts", "list_models", "load"], "api"),
     "Model": "model",
     "NaiveBayesClassifier": "estimator",
-    "Postgres": "sources.postgres",
+    **dict.fromkeys(["Postgres", "PostgresQuery"], "sources.postgres"),
+    **dict.fromkeys(["CrossValidation", "Evaluation", "Verification"], "present.results"),
     "compare": "evaluate.compare",
     "cross_validate": "api",
 }

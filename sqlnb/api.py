@@ -1,8 +1,10 @@
 """The functions that make, find and remove models."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
+from sqlnb.core.decision import Decision
+from sqlnb.core.keywords import CrossValidateKeywords, FitKeywords, UpdateKeywords, public
 from sqlnb.core.options import Options, Settings
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch, make_batch
@@ -15,13 +17,13 @@ from sqlnb.methods import fit_options
 from sqlnb.methods.learn import declared_text, learn, require_two_classes, survey_of
 from sqlnb.model import Model
 from sqlnb.present.results import CrossValidation
-from sqlnb.score.decide import Decision
 from sqlnb.sources import Reading, in_duckdb, open_source
 from sqlnb.store.catalog import model_names
 from sqlnb.store.changes import require_additive, with_settings
 from sqlnb.store.store import Store, open_store
 
 
+@public
 def fit(
     source: Any,
     target: str | None = None,
@@ -31,15 +33,15 @@ def fit(
     replace: bool = False,
     like: Model | str | None = None,
     batch: str | None = None,
-    **options: Any,
+    **options: Unpack[FitKeywords],
 ) -> Model:
     """Train a model and store it in the schema `nb_<name>`.
 
     `source` is a table or view's name, a path or glob, a DuckDB relation, a pandas, Polars,
     Arrow or Spark frame, or a `Postgres` table. `con` is a DuckDB connection or a database path;
     by default, a private database in memory. `like` reuses another model's structure, and `batch`
-    names these rows so that they can be forgotten. The other keywords are those of `Options`
-    (method, features, kinds, alpha, priors, ...) and of `Reading` (where, na_values, sheet, ...).
+    names these rows so that they can be forgotten. docs/python.md has the other keywords, of
+    which one that is None is not given.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"colour": ["red", "red", "red", "blue"], "label": list("AAAB")})
@@ -86,7 +88,8 @@ def _fit_like(
 ) -> tuple[Snapshot, Batch]:
     """A shard may hold a single class, since it is meant to be merged."""
     require_additive(pattern, "lend its structure")
-    structure, settings = pattern.structure, dict(given)
+    structure = pattern.structure
+    settings = {name: value for name, value in given.items() if value is not None}
     if target not in (None, structure.target.name):
         raise OptionError(f'The like= model predicts "{structure.target.name}", not "{target}".')
     if settings.pop("method", pattern.settings.method) != pattern.settings.method:
@@ -99,6 +102,7 @@ def _fit_like(
     return with_settings(pattern.with_tally(first.tally), settings), first
 
 
+@public
 def from_counts(
     counts: Any,
     *,
@@ -108,13 +112,12 @@ def from_counts(
     name: str = "model",
     replace: bool = False,
     batch: str | None = None,
-    **options: Any,
+    **options: Unpack[UpdateKeywords],
 ) -> Model:
     """Build a categorical model from a (feature, value, class, count) table.
 
     `class_counts` gives the rows of each class. By default that is the class's largest total
-    over one feature, which is right if any feature has no missing values. The other keywords
-    are those of `Settings` and `Reading`.
+    over one feature, which is right if any feature has no missing values.
     """
     reading, given = Reading.split(options)
     with open_store(con, name) as store:
@@ -127,28 +130,30 @@ def from_counts(
         return Model(store)
 
 
+@public
 def cross_validate(
-    source: Any, target: str, *, con: Database = None, **options: Any
+    source: Any, target: str, *, con: Database = None, **options: Unpack[CrossValidateKeywords]
 ) -> CrossValidation:
     """Estimate how a model will do on new rows. Nothing is stored.
 
-    It takes the keywords of `Splitting` (folds, repeats, test_size, group_by, order_by), of
-    `Decision` (positive, threshold, costs), and those of `fit`.
+    `folds`, `repeats`, `test_size`, `group_by` and `order_by` make the folds, and `positive`,
+    `threshold` and `costs` the decision. The other keywords are those of `fit`.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"sky": ["sun"] * 6 + ["rain"] * 4, "play": list("YYYYYNNNNN")})
     >>> cross_validate(rows, "play", folds="loo", method="naive").accuracy
     0.9
     """
-    reading, options = Reading.split(options)
-    splitting, options = Splitting.split(options)
-    decision, options = Decision.split(options)
-    chosen = fit_options(options)
+    reading, rest = Reading.split(options)
+    splitting, rest = Splitting.split(rest)
+    decision, rest = Decision.split(rest)
+    chosen = fit_options(rest)
     rows = open_source(source, connect(con, create=False), reading, declared_text(chosen))
     trial = Trial(in_duckdb(rows, "Cross-validation"), target, splitting, chosen)
     return CrossValidation(**vars(trial.run(chosen, decision)))
 
 
+@public
 def load(name: str = "model", con: Database = None, *, read_only: bool = False) -> Model:
     """A stored model. `read_only` applies when `con` is a path, and lets other readers in."""
     if con is None:
@@ -158,12 +163,14 @@ def load(name: str = "model", con: Database = None, *, read_only: bool = False) 
         return Model(store)
 
 
+@public
 def list_models(con: Database) -> list[str]:
     """The names of the models in a database, and in those attached to it, as database.name."""
     with opened(con, create=False, read_only=True) as connection:
         return model_names(connection)
 
 
+@public
 def drop(name: str, con: Database) -> None:
     """Remove a model, and nothing else."""
     with open_store(con, name, create=False, keep=False) as store:

@@ -1,15 +1,27 @@
 """`Model`: a stored model, and the verbs that use or change it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, Self, Unpack, overload
 
 import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
+from duckdb import DuckDBPyRelation as Relation
 
+from sqlnb.core.decision import Decision
+from sqlnb.core.keywords import (
+    ConfigureKeywords,
+    DecideKeywords,
+    ForgetKeywords,
+    OutputKeywords,
+    PredictKeywords,
+    Priors,
+    ReadingKeywords,
+    SettingKeywords,
+    UpdateKeywords,
+    public,
+)
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch
@@ -24,13 +36,14 @@ from sqlnb.present.models import describe_model
 from sqlnb.present.report import write_report
 from sqlnb.present.results import Evaluation, Verification
 from sqlnb.present.write import replacing, write_texts
-from sqlnb.score.decide import Decision
+from sqlnb.score.dbt import dbt_files
 from sqlnb.score.explain import explain
 from sqlnb.score.export import inlined_query, join_query
 from sqlnb.score.one_row import RowScorer
 from sqlnb.score.predict import Output, predict
-from sqlnb.score.training import dbt_files, script
+from sqlnb.score.training import script
 from sqlnb.sources import Reading, Source, open_source
+from sqlnb.sources.postgres import Postgres, PostgresQuery
 from sqlnb.store import changes, tables
 from sqlnb.store.forget import forget_batch, forget_rows
 from sqlnb.store.store import Store, open_store
@@ -38,14 +51,17 @@ from sqlnb.store.store import Store, open_store
 PathLike = str | os.PathLike[str]
 
 
-def _stored_table(name: str, doc: str) -> Any:
-    return property(lambda model: model.store.table(name), doc=doc)
+class SparkFrame(Protocol):
+    """A Spark DataFrame, to a type checker that lacks pyspark."""
+
+    @property
+    def sparkSession(self) -> Any: ...
 
 
 class Model(Displayed):
     """A model in the schema `nb_<name>`. Get one from `fit`, `from_counts` or `load`.
 
-    Every verb that takes a source also takes the keywords of `Reading`, such as `where`.
+    Every verb that takes a source also takes `where`, `na_values` and the options of files.
     """
 
     def __init__(self, store: Store) -> None:
@@ -56,10 +72,12 @@ class Model(Displayed):
 
     @property
     def name(self) -> str:
+        """The model is the schema `nb_<name>`."""
         return self.store.name
 
     @property
     def con(self) -> Connection:
+        """The connection to its database; in another thread, a cursor of that."""
         return self.store.con
 
     @property
@@ -69,18 +87,22 @@ class Model(Displayed):
 
     @property
     def snapshot(self) -> Snapshot:
+        """Its structure, settings and counts, as they are stored now."""
         return self.card.snapshot
 
     @property
     def target(self) -> str:
+        """The name of the label column."""
         return self.snapshot.structure.target.name
 
     @property
     def method(self) -> str:
+        """The name of its method, such as "tuned"."""
         return self.snapshot.settings.method
 
     @property
     def rows(self) -> int:
+        """How many rows it has learned."""
         return self.snapshot.tally.rows
 
     @property
@@ -103,116 +125,197 @@ class Model(Displayed):
         """Each feature with its kind, the reason for it, and its weight."""
         return tables.feature_rows(self.card).drop(columns="position")
 
-    counts = _stored_table("counts", "The rows and weight of each (feature, value, class).")
-    moments = _stored_table("moments", "The moments of each (batch, feature, class).")
-    log_probabilities = _stored_table("log_probabilities", "ln P(value | class), and its score.")
-    batches = _stored_table("batches", "What was learned when.")
-    rules = _stored_table("rules", "The rule features, or a tree's leaves.")
+    @property
+    def counts(self) -> pd.DataFrame:
+        """The rows and weight of each (feature, value, class)."""
+        return self.store.table("counts")
+
+    @property
+    def moments(self) -> pd.DataFrame:
+        """The moments of each (batch, feature, class)."""
+        return self.store.table("moments")
+
+    @property
+    def log_probabilities(self) -> pd.DataFrame:
+        """ln P(value | class), and the score that the value adds to the class."""
+        return self.store.table("log_probabilities")
+
+    @property
+    def batches(self) -> pd.DataFrame:
+        """What was learned when."""
+        return self.store.table("batches")
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """The rule features, or a tree's leaves."""
+        return self.store.table("rules")
 
     def importance(self) -> pd.DataFrame:
         """How much each feature moves the scores, most first."""
         return importance(self.card)
 
+    @public
     def likelihood_ratios(self, positive: Any = None) -> pd.DataFrame:
         """P(value | class) / P(value | the other classes), with intervals and counts."""
         return likelihood_ratios(self.snapshot, positive)
 
     # Using it
 
-    def predict(self, source: Any, *, priors: Any = None, **options: Any) -> Any:
+    @overload
+    def predict(
+        self, source: Postgres, *, priors: Priors | None = None, **options: Unpack[PredictKeywords]
+    ) -> PostgresQuery: ...
+
+    @overload
+    def predict(
+        self,
+        source: SparkFrame,
+        *,
+        priors: Priors | None = None,
+        **options: Unpack[PredictKeywords],
+    ) -> Any: ...
+
+    @overload
+    def predict(
+        self, source: Any, *, priors: Priors | None = None, **options: Unpack[PredictKeywords]
+    ) -> Relation: ...
+
+    @public
+    def predict(
+        self, source: Any, *, priors: Priors | None = None, **options: Unpack[PredictKeywords]
+    ) -> Relation | PostgresQuery | SparkFrame:
         """Every row, with `prediction`, its `probability`, and `p_<label>` for each class.
 
         The result is lazy: a DuckDB relation, or the like on the source's own engine. `priors`
-        replaces the model's for this call, and the keywords of `Decision` (threshold, positive,
-        costs) change how the prediction is made. `top_k` adds the k most probable classes,
+        replaces the model's for this call, and `positive`, `threshold` and `costs` change
+        how the prediction is made. `top_k` adds the k most probable classes,
         `log_scores` adds each class's raw log score, and `prefix` goes before the new names.
         """
-        output, options = Output.split(options)
-        return predict(self.card.with_priors(priors), self._open(source, options), output)
+        card = self.card.with_priors(priors)
+        output, reading = Output.split(options)
+        return predict(card, self._open(source, reading), output.or_stored(card.snapshot))
 
+    @public
     def predict_one(
-        self, row: Mapping[str, Any], *, priors: Any = None, **options: Any
+        self,
+        row: Mapping[str, Any],
+        *,
+        priors: Priors | None = None,
+        **options: Unpack[OutputKeywords],
     ) -> dict[str, Any]:
         """The outputs of `predict` for one row, given as a mapping in which None is missing."""
         card = self.card.with_priors(priors)
         if self._row_scorer is None or self._row_scorer.card is not card:
             self._row_scorer = RowScorer(card)
-        return self._row_scorer.score(row, Output.of(options))
+        return self._row_scorer.score(row, Output.of(options).or_stored(card.snapshot))
 
+    @public
     def explain(
-        self, source: Any, top: int | None = None, *, priors: Any = None, **options: Any
-    ) -> Any:
+        self,
+        source: Any,
+        top: int | None = None,
+        *,
+        priors: Priors | None = None,
+        **options: Unpack[DecideKeywords],
+    ) -> Relation:
         """Each feature's evidence for the prediction against the runner-up, as a lazy relation.
 
         Without `top`, a row's evidence includes the prior's and adds up to the log odds. With it,
-        only that many of the strongest features are kept. It takes the keywords of `Decision`.
+        only that many of the strongest features are kept.
         """
-        decision, options = Decision.split(options)
-        return explain(self.card.with_priors(priors), self._open(source, options), top, decision)
+        card = self.card.with_priors(priors)
+        decision, reading = Decision.split(options)
+        return explain(card, self._open(source, reading), top, decision.or_stored(card.snapshot))
 
+    @public
     def evaluate(
         self,
         source: Any,
         *,
-        priors: Any = None,
+        priors: Priors | None = None,
         sample_weight: str | bool | None = None,
-        **options: Any,
+        **options: Unpack[DecideKeywords],
     ) -> Evaluation:
-        """Metrics on labelled rows. It takes the keywords of `Decision`.
+        """Metrics on labelled rows.
 
         Rows are weighted by the model's weight column if the source has it, unless
         `sample_weight` names another or is False.
         """
-        decision, options = Decision.split(options)
-        rows = self._open(source, options)
+        card = self.card.with_priors(priors)
+        decision, reading = Decision.split(options)
+        rows = self._open(source, reading)
         measures = evaluate(
-            self.store, self.card.with_priors(priors), rows, decision, sample_weight
+            self.store, card, rows, decision.or_stored(card.snapshot), sample_weight
         )
         return Evaluation(**vars(measures))
 
-    def verify(self, source: Any, **options: Any) -> Verification:
+    @public
+    def verify(self, source: Any, **options: Unpack[ReadingKeywords]) -> Verification:
         """Compare the stored macro with the NumPy reference, on a sample of a source."""
         return Verification(**vars(verify(self.store, self._open(source, options))))
 
-    def report(self, path: PathLike, source: Any, **options: Any) -> Path:
+    @public
+    def report(
+        self,
+        path: PathLike,
+        source: Any,
+        *,
+        priors: Priors | None = None,
+        sample_weight: str | bool | None = None,
+        **options: Unpack[DecideKeywords],
+    ) -> Path:
         """Write one HTML file on the model and its results, with `evaluate`'s options."""
-        reading, options = Reading.split(options)
+        reading, decision = Reading.split(options)
         rows = self.open_rows(source, reading)
-        result = self.evaluate(rows, **options)
-        card = self.card.with_priors(options.get("priors"))
-        return write_report(path, card, rows, result, self.store.files())
+        result = self.evaluate(rows, priors=priors, sample_weight=sample_weight, **decision)
+        return write_report(path, self.card.with_priors(priors), rows, result, self.store.files())
 
+    @public
     def to_sql(
         self,
         source: str,
         dialect: str = "duckdb",
         *,
         inline: bool = True,
-        priors: Any = None,
-        **options: Any,
+        priors: Priors | None = None,
+        **options: Unpack[OutputKeywords],
     ) -> str:
         """One SELECT that scores a table, with `predict`'s options.
 
         Inlined, it holds all its own numbers, and runs anywhere. With `inline=False` it is the
         join over the stored tables: slower, but short, and it follows them as they change.
         """
-        output = Output.of(options)
+        output = Output.of(options).or_stored(self.snapshot)
         if inline:
             return inlined_query(self.card.with_priors(priors), source, dialect, output)
         self.store.upgrade()
         return join_query(self.card, self.con, self.store.prefix(), source, dialect, output, priors)
 
+    @public
     def to_script(self, train: str, score: str) -> str:
         """A DuckDB script that trains this model's structure on one table and scores another."""
         return script(self.card, self.name, train, score)
 
-    def to_dbt(self, folder: PathLike, train: str, score: str) -> list[Path]:
-        """Write dbt models that train on the dbt model `train`, and score the dbt model `score`."""
-        return write_texts(folder, dbt_files(self.card, self.name, train, score))
+    @public
+    def to_dbt(
+        self, folder: PathLike, train: str, score: str, *, incremental_by: str | None = None
+    ) -> list[Path]:
+        """Write dbt models that train on the dbt model `train`, and score the dbt model `score`.
+
+        `incremental_by` is a column of `train`, such as a load time, that is never lower in a new
+        row than in an old one. Each run then counts only the new rows.
+        """
+        place = Path(folder).expanduser()
+        return write_texts(
+            place, dbt_files(self.card, self.name, place, train, score, incremental_by)
+        )
 
     # Changing it
 
-    def update(self, source: Any, batch: str | None = None, **options: Any) -> Model:
+    @public
+    def update(
+        self, source: Any, batch: str | None = None, **options: Unpack[UpdateKeywords]
+    ) -> Self:
         """Learn from more rows. Settings such as `priors` may be changed in the same step."""
         name = batch_name(batch, "update")
         self._require_changeable("update")
@@ -227,21 +330,27 @@ class Model(Displayed):
             notify(f"The model has new classes: {', '.join(new[:5])}{', ...' * (len(new) > 5)}.")
         return self
 
-    def forget(self, source: Any = None, batch: str | None = None, **options: Any) -> Model:
+    @public
+    def forget(
+        self, source: Any = None, batch: str | None = None, **options: Unpack[ForgetKeywords]
+    ) -> Self:
         """Unlearn a named batch, or given rows, or given rows of a named batch."""
         self._require_changeable("forget")
         if source is None:
             if batch is None:
                 raise OptionError("Say what to forget: rows, or batch= with a batch's name.")
-            Reading.of(options)
+            if given := [name for name, value in options.items() if value is not None]:
+                raise OptionError(f"{given[0]} has no effect without rows. Leave it out.")
             return self._change(lambda: forget_batch(self.store, str(batch)))
         if isinstance(source, str) and source in set(self.batches["batch"]) and batch is None:
             raise OptionError(f'"{source}" is a batch. To forget it, pass batch="{source}".')
-        weight, structure = options.pop("sample_weight", ...), self.snapshot.structure
-        rows = self._count("forgotten", source, Reading.of(options), weight)
+        structure = self.snapshot.structure
+        reading, rest = Reading.split(options)
+        rows = self._count("forgotten", source, reading, rest.get("sample_weight", ...))
         return self._change(lambda: forget_rows(self.store, structure, rows, batch))
 
-    def merge(self, other: Model | str, **settings: Any) -> Model:
+    @public
+    def merge(self, other: "Model | str", **settings: Unpack[SettingKeywords]) -> Self:
         """Add every batch of another model of the same structure, which itself is not changed."""
         self._require_changeable("merge")
         store = other.store if isinstance(other, Model) else Store(self.con, other)
@@ -251,24 +360,34 @@ class Model(Displayed):
         changes.notice_twins(self.store, batches)
         return self
 
-    def configure(self, **settings: Any) -> Model:
-        """Change `alpha`, `priors` or another of the `Settings`, without the data."""
+    @public
+    def configure(self, **settings: Unpack[ConfigureKeywords]) -> Self:
+        """Change `alpha`, `priors` or another setting, without the data. None restores a default.
+
+        `positive`, `threshold` and `costs` are stored too, and then decide every prediction:
+        in Python, in the macros and in what is exported.
+        """
         return self._change(
             lambda: self.store.write(changes.with_settings(self.store.read_snapshot(), settings))
         )
 
     # Moving it
 
+    @public
     def copy(
         self, con: Database = None, name: str | None = None, *, replace: bool = False
-    ) -> Model:
+    ) -> "Model":
         """The whole model, batches included, stored in another database or under another name."""
         with open_store(con, name or self.name) as store:
             store.create(*self.store.read_for(store), replace)
             return Model(store)
 
+    @public
     def save(self, path: PathLike, *, replace: bool = False) -> None:
-        """Write the model as one file: a DuckDB database that holds nothing else."""
+        """Write the model as one file: a DuckDB database that holds nothing else.
+
+        It has the model's category names, words and counts, and no rows or hashes of rows.
+        """
         if os.path.exists(os.path.expanduser(path)) and not replace:
             raise OptionError(f'"{path}" exists already. Pass replace=True to overwrite it.')
         with replacing(path, self.store.files()) as draft, opened(draft) as con:
@@ -280,13 +399,14 @@ class Model(Displayed):
         if self.store.owns_connection:
             close(self.store.connection.own)
 
-    def __enter__(self) -> Model:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
 
     def describe(self) -> Document:
+        """What printing the model shows."""
         return describe_model(self.name, self.card)
 
     def open_rows(self, source: Any, reading: Reading) -> Source:
@@ -318,6 +438,6 @@ class Model(Displayed):
         self.store.require_writable()
         changes.require_additive(self.snapshot, verb)
 
-    def _change(self, change: Callable[[], None]) -> Model:
+    def _change(self, change: Callable[[], None]) -> Self:
         self.store.atomically(change)
         return self

@@ -79,6 +79,19 @@ case{% for merit in merits %} when {{ merit }} >= {{ highest }} - 1e-10 then {{ 
 case when {{ probability }} >= {{ threshold | double }} then 1e300 else -1e300 end
 {%- endmacro %}
 
+{# For a macro, in which `place` and `cutoff` are constants by the time that this is planned. #}
+{% macro by_threshold(place, cutoff, probabilities, scores, usual) -%}
+case
+            when {{ cutoff }} is null then {{ usual }}
+            when {{ pick(place, probabilities) }} >= {{ cutoff }} then {{ place }}
+{% if scores | length == 2 %}
+            else 3 - {{ place }}
+{% else %}
+            else list_filter(list_grade_up([-round(score, 10) for score in {{ engine.list(scores) }}], 'asc'), lambda other: other <> {{ place }})[1]::integer
+{% endif %}
+        end
+{%- endmacro %}
+
 {% macro unless_chosen(merit, number, chosen) -%}
 case when {{ number | integer }} in ({{ chosen | commas }}) then -1e305 else {{ merit }} end
 {%- endmacro %}
@@ -93,12 +106,13 @@ case {{ choice }}{% for value in values %} when {{ loop.index | integer }} then 
 
 {# A macro's argument: a table or a file. Left to its defaults, DuckDB would guess a CSV file's
    types from its first rows and a glob's from its first file, and round what does not fit. #}
-{% macro table_or_file(name) -%}
-query('from ' || case
+{% macro table_or_file(name) %}query('from ' || {{ reader_text(name) }}){% endmacro %}
+{% macro reader_text(name) -%}
+case
         when regexp_matches({{ name }}::varchar, '(?i)\.[ct]sv(\.gz)?$') then 'read_csv({}, sample_size = -1, union_by_name = true)'
         when regexp_matches({{ name }}::varchar, '(?i)\.parquet$') then 'read_parquet({}, union_by_name = true)'
         else 'query_table({})'
-    end.replace('{}', '''' || replace({{ name }}::varchar, '''', '''''') || ''''))
+    end.replace('{}', '''' || replace({{ name }}::varchar, '''', '''''') || '''')
 {%- endmacro %}
 
 

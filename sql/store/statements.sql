@@ -25,18 +25,10 @@ insert into {{ schema }}.{{ word(table) }} by name
 select *{% if batch %}, {{ batch | string }} as batch{% endif %} from ({{ rows }})
 {%- endmacro %}
 
-{# Names in a macro resolve in the caller's catalog, so the bodies hold all their own numbers. #}
-{% macro macros(schema, predict, explain) -%}
-create or replace macro {{ schema }}.predict(source) as table
-{{ predict }};
-
-create or replace macro {{ schema }}.explain(source, top := null) as table
-{{ explain }}
-{%- endmacro %}
-
-{% macro drop_contents(schema, tables) -%}
-drop macro table if exists {{ schema }}.predict;
-drop macro table if exists {{ schema }}.explain;
+{% macro drop_contents(schema, table_macros, tables) -%}
+{% for name in table_macros %}
+drop macro table if exists {{ schema }}.{{ word(name) }};
+{% endfor %}
 {% for table in tables %}
 drop table if exists {{ schema }}.{{ word(table) }};
 {% endfor %}

@@ -8,7 +8,8 @@ create or replace table {{ schema }}.info (
     made_by varchar, format_version integer, revision varchar,
     method varchar, target varchar, label_type varchar, rows bigint,
     settings varchar, structure varchar,  -- JSON
-    link varchar  -- how summed scores become probabilities
+    link varchar,  -- how summed scores become probabilities
+    positive varchar, threshold double, costs varchar  -- the decision; costs are JSON
 );
 create or replace table {{ schema }}.features (
     position integer, feature varchar, kind varchar, reason varchar, weight double,

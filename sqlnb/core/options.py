@@ -23,25 +23,24 @@ def _option(
 
 
 class Keywords:
-    """A dataclass of options that verbs take among their keywords."""
+    """A dataclass of options that verbs take among their keywords. None means the default."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     @classmethod
     def split(cls, options: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
         """These options, and the keywords that are left."""
-        rest = dict(options)
-        return cls(
-            **{own.name: rest.pop(own.name) for own in fields(cls) if own.name in rest}
-        ), rest
+        own = {option.name for option in fields(cls)}
+        rest = {name: value for name, value in options.items() if name not in own}
+        return cls.of({name: options[name] for name in options if name in own}), rest
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """These options, where no other keyword may be left."""
         known = [own.name for own in fields(cls)]
-        for name in options.keys() - known:
-            raise OptionError(f'There is no option "{name}". {choices(name, known)}')
-        return cls(**options)
+        if unknown := [name for name in options if name not in known]:
+            raise OptionError(f'There is no option "{unknown[0]}". {choices(unknown[0], known)}')
+        return cls(**{name: value for name, value in options.items() if value is not None})
 
 
 @dataclass(frozen=True)

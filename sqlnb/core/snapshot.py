@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from sqlnb.core import limits
+from sqlnb.core.decision import Decision
 from sqlnb.core.options import Settings
 from sqlnb.core.structure import Structure
 from sqlnb.core.tally import Tally
@@ -17,6 +18,7 @@ class Snapshot:
     settings: Settings
     tally: Tally
     outputs: dict[str, str]  # each label, in sorted order, and the name of its probability
+    decision: Decision = Decision()
 
     @classmethod
     def of(
@@ -24,13 +26,13 @@ class Snapshot:
         structure: Structure,
         settings: Settings,
         tally: Tally,
-        earlier: Mapping[str, str] | None = None,
+        earlier: Snapshot | None = None,
     ) -> Snapshot:
-        """A class keeps the output name that it had `earlier`."""
+        """A class keeps the output name that it had `earlier`, and the decision stays."""
         target = structure.target
         labels = target.sort(tally.labels)
         limits.check_classes(target.name, len(labels), len(structure.features))
-        outputs = {label: (earlier or {}).get(label, "") for label in labels}
+        outputs = {label: earlier.outputs.get(label, "") if earlier else "" for label in labels}
         taken = {name.casefold() for name in outputs.values()}
         for label in (label for label in labels if not outputs[label]):
             is_whole_float = target.sql_type in ("DOUBLE", "FLOAT") and label.lstrip("-").isdigit()
@@ -44,10 +46,14 @@ class Snapshot:
         if isinstance(settings.priors, Mapping):
             priors = {target.text(label): float(share) for label, share in settings.priors.items()}
             settings = replace(settings, priors=priors)
-        return cls(structure, settings, tally, outputs)
+        made = cls(structure, settings, tally, outputs)
+        return made.with_decision(earlier.decision) if earlier else made
+
+    def with_decision(self, decision: Decision) -> Snapshot:
+        return replace(self, decision=decision.storable(self))
 
     def with_tally(self, tally: Tally) -> Snapshot:
-        return Snapshot.of(self.structure, self.settings, tally, self.outputs)
+        return Snapshot.of(self.structure, self.settings, tally, self)
 
     @property
     def classes(self) -> list[str]:

@@ -46,6 +46,8 @@ def verify(store: Store, source: Source) -> Agreement:
         raise ModelError(
             f'The macro of model "{store.name}" has other classes than its tables. Fit it again.'
         )
-    expected = reference.probabilities(snapshot, read, card.weights)
+    expected = reference.probabilities(
+        snapshot, read, None if card.link == "average" else card.weights
+    )
     difference = np.abs(scored[outputs].to_numpy(float) - expected).max()
     return Agreement(len(read), float(np.nan_to_num(difference, nan=np.inf)))

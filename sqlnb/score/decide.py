@@ -2,87 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sqlnb.core.options import Keywords
+from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import IMPOSSIBLE, LOG_ZERO
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, times, total
-from sqlnb.errors import OptionError
 from sqlnb.score.inline import Terms
 
 
 @dataclass(frozen=True)
-class Decision(Keywords):
-    """How probabilities become a prediction. By default, the most probable class."""
+class LateDecision(Decision):
+    """A decision that a macro's arguments complete when it is called. Either may be NULL."""
 
-    positive: Any = None
-    """The class of interest. With two classes, it is by default the last in sorted order."""
-    threshold: float | None = None
-    """Predict the positive class when its probability is at least this."""
-    costs: Any = None
-    """{(actual, predicted): cost}, or a matrix. Errors that it leaves out cost 1."""
-
-    def __post_init__(self) -> None:
-        if self.threshold is None:
-            return
-        if not isinstance(self.threshold, Real) or not 0 <= self.threshold <= 1:
-            raise OptionError(f"threshold must be from 0 to 1, not {self.threshold!r}.")
-        if self.costs is not None:
-            raise OptionError("A threshold and costs each make the decision. Give only one.")
-
-    def describe(self) -> str | None:
-        """In words, unless it is the default."""
-        if self.threshold is not None:
-            return f"The positive class is predicted from a probability of {self.threshold:g} up."
-        return None if self.costs is None else "Each prediction has the least expected cost."
-
-    def positive_class(self, snapshot: Snapshot) -> int | None:
-        if self.positive is not None:
-            return snapshot.structure.target.find(self.positive, snapshot.classes, "positive")
-        return 1 if len(snapshot.classes) == 2 else None
-
-    def deciding_class(self, snapshot: Snapshot) -> int | None:
-        """The positive class, which a threshold cannot do without."""
-        positive = self.positive_class(snapshot)
-        if positive is None and self.threshold is not None:
-            raise OptionError("With more than two classes, a threshold needs positive= as well.")
-        return positive
-
-    def cost_matrix(self, snapshot: Snapshot) -> np.ndarray:
-        """Actual classes down, predicted classes across."""
-        classes, target, given = snapshot.classes, snapshot.structure.target, self.costs
-        if isinstance(given, pd.DataFrame):
-            given = given.stack().to_dict()
-        try:
-            if not isinstance(given, Mapping):
-                matrix = np.array(given, dtype=float)
-            else:
-                matrix = 1 - np.eye(len(classes))
-                for key, value in given.items():
-                    nested = isinstance(value, Mapping)
-                    for pair, cost in (
-                        [((key, k), v) for k, v in value.items()] if nested else [(key, value)]
-                    ):
-                        actual, predicted = (target.find(label, classes, "costs") for label in pair)
-                        matrix[actual, predicted] = cost
-        except OptionError:
-            raise
-        except (TypeError, ValueError):
-            matrix = np.array([])
-        if matrix.shape != (len(classes),) * 2 or not np.isfinite(matrix).all():
-            raise OptionError(
-                f"costs must be {{(actual, predicted): cost}}, or a {len(classes)} x "
-                f"{len(classes)} "
-                "matrix of numbers with a row for each actual class."
-            )
-        return matrix
+    place: Sql = Sql("null")  # of the positive class
+    cutoff: Sql = Sql("null")
 
 
 class Outcome:
@@ -102,6 +38,12 @@ class Outcome:
 
     def choice(self, snapshot: Snapshot, decision: Decision) -> Sql:
         """The predicted class."""
+        if isinstance(decision, LateDecision):
+            usual = self.choice(snapshot, Decision(costs=decision.costs))
+            late = self.sql.by_threshold(
+                decision.place, decision.cutoff, self.probabilities, self.scores, usual
+            )
+            return self.steps.define("decisions", "choice", late)
         positive = decision.deciding_class(snapshot)
         if decision.costs is not None:
             return self._best("decision", self._savings(decision.cost_matrix(snapshot)))

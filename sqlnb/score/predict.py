@@ -84,12 +84,16 @@ def finish(snapshot: Snapshot, outcome: Outcome, source: Sql, output: Output) ->
     )
 
 
-def output_columns(snapshot: Snapshot, outcome: Outcome, output: Output) -> dict[str, Sql]:
+def output_columns(
+    snapshot: Snapshot, outcome: Outcome, output: Output, choice: Sql | None = None
+) -> dict[str, Sql]:
+    """`choice` is the predicted class, if `output` is not what decides it."""
+
     def label(choice: Sql) -> Sql:
         return outcome.sql.label(choice, snapshot.classes, snapshot.structure.target.sql_type)
 
     names = output_names(snapshot, output)
-    choice = outcome.choice(snapshot, output)
+    choice = choice or outcome.choice(snapshot, output)
     columns = {names.prediction: label(choice), names.probability: outcome.probability(choice)}
     columns |= zip(names.by_class, outcome.probabilities)
     for (class_name, probability_name), ranked in zip(

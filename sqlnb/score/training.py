@@ -1,11 +1,9 @@
-"""Training without Python: count, estimate and score, as a DuckDB script or as dbt models.
+"""Training without Python: count, estimate and score, as queries and as a DuckDB script.
 
 The structure is the exported model's. Every count and estimate is made anew on each run.
 """
 
-import re
 from collections.abc import Mapping
-from uuid import uuid4
 
 import numpy as np
 
@@ -36,31 +34,13 @@ def script(card: Scorecard, name: str, train: str, score: str) -> str:
     return str(macros("score/training.sql").script(steps, tables["classes"]))
 
 
-def dbt_files(card: Scorecard, name: str, train: str, score: str) -> dict[str, str]:
-    """The text of each file, by its name."""
-    stem = re.sub(r"\W", "_", name, flags=re.ASCII)
-    references = {node: f"ref({f'{stem}_{node}'!r})" for node in NODES}
-    references |= {"train": _dbt_input(train), "score": _dbt_input(score)}
-    marks = {node: Sql(uuid4().hex) for node in references}
-    files = {}
-    for node, query in nodes(card, marks["train"], marks["score"], marks).items():
-        # dbt renders its files with Jinja, to which a brace in a user's text must not be syntax.
-        text = str(query).replace("{", '{{ "{" }}').replace("\r", '{{ "\\r" }}')
-        for other, mark in marks.items():
-            text = text.replace(mark, f"{{{{ {references[other]} }}}}")
-        files[f"{stem}_{node}.sql"] = f'{{{{ config(materialized="table") }}}}\n{text}\n'
-    return files
+def nodes(
+    card: Scorecard, train: Sql, score: Sql, tables: Mapping[str, Sql], fold: str | None = None
+) -> dict[str, Sql]:
+    """The query of each table, in the order in which they must be made.
 
-
-def _dbt_input(name: str) -> str:
-    """A dbt model, or source.table."""
-    if not re.fullmatch(r"\w+(\.\w+)?", name):
-        raise OptionError(f'"{name}" is not the name of a dbt model, nor a source and its table.')
-    return "source({!r}, {!r})".format(*name.split(".")) if "." in name else f"ref({name!r})"
-
-
-def nodes(card: Scorecard, train: Sql, score: Sql, tables: Mapping[str, Sql]) -> dict[str, Sql]:
-    """The query of each table, in the order in which they must be made."""
+    The tallies are kept apart by the column `fold`, if there is one.
+    """
     sql, snapshot, structure = macros("score/training.sql"), card.snapshot, card.structure
     coded = [feature for feature in structure.features if isinstance(feature, Coded)]
     counts = CountsInSql(
@@ -78,10 +58,10 @@ def nodes(card: Scorecard, train: Sql, score: Sql, tables: Mapping[str, Sql]) ->
     adjustments = np.broadcast_to(card.offsets, len(card.classes))
     label_type = structure.target.sql_type
     made = {
-        "tallies": count_sql(read, train, snapshot.settings.sample_weight),
+        "tallies": count_sql(read, train, snapshot.settings.sample_weight, fold=fold),
         "classes": sql.classes(tables["tallies"], card.classes, priors, adjustments, label_type),
         **{node: sql.with_labels(query, label_type) for node, query in estimates.items()},
     }
     if conditions := part_rows(structure.features):
         made["cells"] = sql.cells(conditions)
-    return made | {"predictions": join_sql(card, tables, score, None, Output())}
+    return made | {"predictions": join_sql(card, tables, score, None, Output().or_stored(snapshot))}

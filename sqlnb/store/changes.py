@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from sqlnb.core.decision import Decision
 from sqlnb.core.options import Settings
 from sqlnb.core.scorecard import check_prior_labels
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
 from sqlnb.core.tally import add
 from sqlnb.count.batch import Batch
-from sqlnb.errors import ModelError, OptionError, choices, notify
+from sqlnb.errors import ModelError, OptionError, notify
 from sqlnb.features.target import refuse_fractions
 from sqlnb.methods import fit_options, method_of
 from sqlnb.store.store import Store
@@ -37,15 +38,19 @@ def refuse_repeats(store: Store, names: Sequence[str]) -> None:
 
 
 def with_settings(snapshot: Snapshot, changes: Mapping[str, Any]) -> Snapshot:
+    """With other settings, or another decision. None restores a default."""
+    decided = {name: changes[name] for name in vars(Decision()) if name in changes}
+    changes = {name: value for name, value in changes.items() if name not in decided}
     known = [option.name for option in fields(Settings) if option.name != "method"]
-    for name in changes.keys() - known:
-        raise OptionError(
-            f'"{name}" cannot be changed without fitting again. {choices(name, known)}'
-        )
-    fit_options({"method": snapshot.settings.method, **changes})
-    check_prior_labels(snapshot, changes.get("priors"))
-    settings = replace(snapshot.settings, **changes)
-    return Snapshot.of(snapshot.structure, settings, snapshot.tally, snapshot.outputs)
+    if fixed := sorted(changes.keys() - known):
+        raise OptionError(f'"{fixed[0]}" cannot be changed without fitting again.')
+    chosen = fit_options({"method": snapshot.settings.method, **changes})
+    check_prior_labels(snapshot, chosen.priors)
+    settings = replace(snapshot.settings, **{name: getattr(chosen, name) for name in changes})
+    changed = Snapshot.of(snapshot.structure, settings, snapshot.tally, snapshot)
+    if decided.get("threshold") is not None or decided.get("costs") is not None:
+        decided = {"threshold": None, "costs": None} | decided  # the one replaces the other
+    return changed.with_decision(replace(snapshot.decision, **decided))
 
 
 def add_batches(

@@ -1,5 +1,6 @@
 """From a model's tables to its scorecard: the reverse of tables.py."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
+from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import LOG_ZERO, Density, Scorecard, Table, in_order
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Numeric
@@ -36,7 +38,11 @@ class Reader:
         moments = pool(self._labelled("moments")[MOMENTS])
         tally = Tally(classes[CLASSES], self._labelled("counts"), moments)
         outputs = dict(zip(classes["class"], classes["output_column"]))
-        return Snapshot(structure, decode(self.info["settings"]), tally, outputs)
+        return Snapshot(structure, decode(self.info["settings"]), tally, outputs, self._decision())
+
+    def _decision(self) -> Decision:
+        stored = self.info.reindex(["positive", "threshold", "costs"]).dropna().to_dict()
+        return Decision(**stored | {"costs": json.loads(stored.get("costs", "null"))})
 
     def card(self) -> Scorecard:
         snapshot = self.snapshot()

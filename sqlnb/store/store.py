@@ -33,8 +33,7 @@ from sqlnb.engine.execute import plan
 from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.errors import DatabaseError, ModelError, OptionError, choices
 from sqlnb.methods import estimate
-from sqlnb.score.explain import explain_sql
-from sqlnb.score.predict import Output, predict_sql
+from sqlnb.score.macros import TABLE_MACROS, macro_definitions
 from sqlnb.store import catalog, tables
 from sqlnb.store.ledger import Ledger, without_fingerprints
 from sqlnb.store.read import Reader
@@ -221,12 +220,7 @@ class Store:
         card = estimate(snapshot)
         revision = uuid4().hex
         summary = tables.summary_rows(card, revision)
-        source = macros("score/scoring.sql").table_or_file(Sql("source"))
-        stored_macros = self._sql.macros(
-            self.schema,
-            predict_sql(card, source, None, "duckdb", Output()),
-            explain_sql(card, source, None, Sql("top")),
-        )
+        stored_macros = macro_definitions(card, self.schema)
         label_type = snapshot.structure.target.sql_type
         rows_of(
             self.con,
@@ -245,7 +239,7 @@ class Store:
 
         def change() -> None:
             self.require()
-            rows_of(self.con, self._sql.drop_contents(self.schema, tables.TABLES))
+            rows_of(self.con, self._sql.drop_contents(self.schema, TABLE_MACROS, tables.TABLES))
             others = macros("store/catalog.sql").leftovers(self.place.database, self.place.schema)
             if not rows_of(self.con, others):
                 rows_of(self.con, self._sql.drop_schema(self.schema))

@@ -1,5 +1,6 @@
 """The rows of a model's tables."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ TABLES = SUMMARY_TABLES + LEDGER_TABLES
 
 
 def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
-    structure = card.structure
+    structure, decision = card.structure, card.snapshot.decision
     info = {
         "made_by": MAKER,
         "format_version": FORMAT_VERSION,
@@ -36,6 +37,9 @@ def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
         "settings": encode(card.snapshot.settings),
         "structure": encode(replace(structure, features=())),
         "link": card.link,
+        "positive": decision.positive,
+        "threshold": decision.threshold,
+        "costs": None if decision.costs is None else json.dumps(decision.costs, ensure_ascii=False),
     }
     features = feature_rows(card).assign(specification=list(map(encode, structure.features)))
     return {

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 
 import sqlnb
@@ -65,32 +67,57 @@ def test_the_script_runs_in_the_duckdb_cli(tmp_path):
         assert_close(predictions(con), shares(model.predict(mixed())))
 
 
+PROJECT = {
+    "models/train.sql": "select * from {{ source('main', 'raw') }}",
+    "models/schema.yml": "sources: [{name: main, tables: [{name: raw}]}]",
+    "dbt_project.yml": "name: p\nprofile: p\nflags: {send_anonymous_usage_stats: false}",
+    "profiles.yml": "p: {target: t, outputs: {t: {type: duckdb, path: w.duckdb}}}",
+}
+
+
 @pytest.mark.skipif(
     "SQLNB_DBT" not in os.environ, reason="needs SQLNB_DBT, the path of dbt with dbt-duckdb"
 )
-def test_dbt_builds_the_same_predictions(tmp_path):
-    rows = mixed().replace(
-        {"y": {"k0": "it's {{ x }}", "k1": "{% endraw %} {# #}"}, "colour": {"red": "a\\\r"}}
+def test_dbt_builds_twice_with_new_rows_between_and_matches_update(tmp_path):
+    def dbt(*arguments):
+        done = subprocess.run(
+            [os.environ["SQLNB_DBT"], *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout
+
+    def day(seed, numbers):
+        rows = mixed(seed, 300).assign(day=np.resize(numbers, 300))
+        return rows.replace(
+            {"y": {"k0": "it's {{ x }}", "k1": "{% endraw %} {# #}"}, "colour": {"red": "a\\\r!"}}
+        )
+
+    first, more = day(0, [1, 2]), day(1, [2, 3, 4])  # the second day's rows come late, too
+    models = {
+        "textbook": sqlnb.fit(first, "y", name="textbook", features=EVERY_KIND),
+        "tuned": sqlnb.fit(first, "y", name="tuned", exclude=["day", "w"]),
+    }
+    (tmp_path / "models").mkdir()
+    for name, text in PROJECT.items():
+        (tmp_path / name).write_text(text)
+    models["textbook"].to_dbt(tmp_path / "models", "train", "main.raw", incremental_by="day")
+    written = models["tuned"].to_dbt(
+        tmp_path / "models/tuned", "train", "main.raw", incremental_by="day"
     )
-    model = sqlnb.fit(rows, "y", features=EVERY_KIND)
+    assert "schema.yml" in [path.name for path in written]
+    assert (tmp_path / "models/schema.yml").read_text() == PROJECT["models/schema.yml"]
+
+    for rows in (first, pd.concat([first, more], ignore_index=True)):
+        with duckdb.connect(tmp_path / "w.duckdb") as con:
+            store(con, raw=rows)
+            con.execute("update raw set height = 0 where day = 1 and $1", [rows is not first])
+        if rows is first:
+            dbt("run", "--empty")
+        dbt("build")
+    # The first day was changed, and the counts do not show it: it was not counted again.
     with duckdb.connect(tmp_path / "w.duckdb") as con:
-        store(con, raw=rows)
-    written = model.to_dbt(tmp_path / "models", "train", "main.raw")
-    assert len(written) == 5
-    (tmp_path / "models/train.sql").write_text("select * from {{ source('main', 'raw') }}")
-    (tmp_path / "models/sources.yml").write_text("sources: [{name: main, tables: [{name: raw}]}]")
-    (tmp_path / "dbt_project.yml").write_text(
-        "name: p\nprofile: p\nflags: {send_anonymous_usage_stats: false}"
-    )
-    (tmp_path / "profiles.yml").write_text(
-        "p: {target: t, outputs: {t: {type: duckdb, path: w.duckdb}}}"
-    )
-    built = subprocess.run(
-        [os.environ["SQLNB_DBT"], "build"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert built.returncode == 0, built.stdout
-    with duckdb.connect(tmp_path / "w.duckdb") as con:
-        assert_close(predictions(con), shares(model.predict(rows)))
+        for name, model in models.items():
+            wanted = shares(model.update(more).predict(con.sql("from raw order by index")))
+            assert_close(shares(con.sql(f"from {name}_predictions order by index")), wanted)
 
 
 def test_what_cannot_be_exported_is_refused():

@@ -33,6 +33,12 @@ def export(
         ),
     ] = Format.query,
     dialect: Annotated[str, Option(help="For a query: duckdb, spark or postgres.")] = "duckdb",
+    inline: Annotated[
+        bool, Option(help="For a query: hold its own numbers, or join the stored tables.")
+    ] = True,
+    incremental_by: Annotated[
+        str | None, Option(help="For dbt: a column, such as a load time, that tells new rows.")
+    ] = None,
     train: Annotated[str | None, Option(help="For a script or dbt: the table to train on.")] = None,
     output: Annotated[
         Path | None, Option("-o", "--output", help="A file, or for dbt a folder.")
@@ -42,16 +48,18 @@ def export(
     """Write a model as SQL, or as one portable file."""
     from sqlnb.present.write import replacing
 
-    if format != "query" and (dialect != "duckdb" or session.options):
+    if format != "query" and (dialect != "duckdb" or session.options or not inline):
         raise OptionError(f"--format {format} is for DuckDB, and takes no scoring options.")
     if format in ("script", "dbt") and train is None:
         raise OptionError(f"--format {format} needs --train, the table to train on.")
+    if format != "dbt" and incremental_by is not None:
+        raise OptionError("--incremental-by goes with --format dbt.")
     model = session.model()
     if format in ("query", "script"):
         sql = (
             model.to_script(train or "", source)
             if format == "script"
-            else model.to_sql(source, dialect, **session.options) + "\n"
+            else model.to_sql(source, dialect, inline=inline, **session.options) + "\n"
         )
         if output is None:
             session.out.text(sql)
@@ -61,7 +69,7 @@ def export(
     elif output is None:
         raise OptionError(f"--format {format} needs -o, the place to write to.")
     elif format == "dbt":
-        model.to_dbt(output, train or "", source)
+        model.to_dbt(output, train or "", source, incremental_by=incremental_by)
     else:
         model.save(output, replace=replace)
     session.out.done(

@@ -79,9 +79,9 @@ def merge(
     _show_change(session, model.merge(shard, **session.options), before)
 
 
-@command("configure", "Settings")
+@command("configure", "Settings", "Decision")
 def configure(session: "Session") -> None:
-    """Change alpha, the priors or another setting, without the data."""
+    """Change alpha, the priors, the threshold or another setting, without the data."""
     session.show_model(session.model(write=True).configure(**session.options))
 
 

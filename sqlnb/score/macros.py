@@ -1,0 +1,94 @@
+"""The macros that are stored with a model, with which any DuckDB client can use it.
+
+Names in a macro resolve in the caller's catalog, so each holds all its own numbers. A table
+macro holds its query as text, into which it splices its arguments when it is called: that lets
+them name columns, and costs no planning when the model is stored.
+"""
+
+import re
+from uuid import uuid4
+
+from sqlnb.core.scorecard import Scorecard
+from sqlnb.engine.templates import Sql, macros, quoting, render
+from sqlnb.features.expressions import Expressions
+from sqlnb.score.decide import LateDecision, Outcome
+from sqlnb.score.explain import explain_sql
+from sqlnb.score.inline import Terms
+from sqlnb.score.predict import Output, output_columns
+
+TABLE_MACROS = ("predict", "explain", "evaluate")
+
+
+class Splices:
+    """Placeholders in a query's text, and the expressions that yield what goes there."""
+
+    def __init__(self) -> None:
+        self._stem = f"argument_{uuid4().hex}_"  # which no user's text can hold
+        self._expressions: list[Sql] = []
+
+    def add(self, expression: Sql) -> Sql:
+        self._expressions.append(expression)
+        return Sql(f"{self._stem}{len(self._expressions) - 1}_")
+
+    def pieces(self, query: Sql) -> list[Sql]:
+        """Expressions that give the query's text when they are joined up."""
+        parts = re.split(rf"{self._stem}(\d+)_", str(query))
+        return [
+            self._expressions[int(part)] if place % 2 else quoting("duckdb").string(part)
+            for place, part in enumerate(parts)
+        ]
+
+
+def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
+    """The statements that create them."""
+    snapshot, sql, splices = card.snapshot, macros("score/macros.sql"), Splices()
+    stored = snapshot.decision
+    label_type = card.structure.target.sql_type
+    positive = stored.positive_class(snapshot)
+    source = splices.add(sql.source_text())
+    decision = LateDecision(
+        costs=stored.costs,
+        place=splices.add(sql.positive_place(card.classes, label_type, positive)),
+        cutoff=splices.add(sql.cutoff(card.classes, label_type, positive, stored)),
+    )
+    read = Expressions(card.structure, None, "duckdb", strict=True)
+    terms = Terms(read, [card])
+    outcome = Outcome(terms, terms.scores())
+    choice = outcome.choice(snapshot, decision)
+    outputs = output_columns(snapshot, outcome, Output(prefix=""), choice)
+    prefix = str(splices.add(sql.prefix_in_name(snapshot.settings.prefix)))
+    predict = sql.predict(
+        read.steps,
+        read.steps.render(source, carry=True, number_rows=read.steps.has_joins),
+        outputs,
+        [prefix + name for name in outputs],
+        splices.add(sql.prefix_as_string(snapshot.settings.prefix)),
+    )
+    explain = explain_sql(card, source, None, splices.add(sql.top_number()), decision)
+    evaluate = _evaluation(card, outcome, choice, source, decision.place)
+    queries = (predict, explain, evaluate)
+    return sql.definitions(schema, *(splices.pieces(query) for query in queries))
+
+
+def _evaluation(card: Scorecard, outcome: Outcome, choice: Sql, source: Sql, positive: Sql) -> Sql:
+    """It adds the label to the steps of the prediction."""
+    read, weight = outcome.terms.read, card.snapshot.settings.sample_weight
+    target = card.structure.target.column
+    label = read.name_of(target, read.reading(target))
+    actual = read.class_place(card.classes)
+    row_weight = None
+    if weight is not None:
+        row_weight = read.kept(weight)
+        source = macros("score/macros.sql").with_column(source, weight)
+    return render(
+        "score/metrics.sql",
+        chain=read.steps.render(source),
+        last=read.steps.last,
+        label=label,
+        actual=actual,
+        predicted=choice,
+        weight=row_weight,
+        probabilities=outcome.probabilities,
+        positive=positive,
+        scoring=outcome.sql,
+    )

@@ -1,0 +1,147 @@
+"""The stored macros, against Python's results."""
+
+import duckdb
+import pandas as pd
+import pytest
+
+import sqlnb
+from tests.helpers import HOSTILE, assert_close, mixed, shares, simple
+
+
+@pytest.fixture(scope="module")
+def db():
+    """The models `two` and `three`, named for their classes, and rows with a fourth."""
+    with duckdb.connect() as con:
+        con.from_df(simple(1, 150, 4).reset_index(names="id")).create("t")
+        sqlnb.fit(simple(), "y", con=con, name="two", method="naive")
+        sqlnb.fit(simple(classes=3), "y", con=con, name="three", method="naive")
+        yield con
+
+
+def arguments(options):
+    def literal(value):
+        return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else value
+
+    return "".join(f", {name} := {literal(value)}" for name, value in options.items())
+
+
+def same(found, wanted):
+    pd.testing.assert_frame_equal(found.df(), wanted.df(), rtol=0, atol=1e-9)
+
+
+def metrics(con, call):
+    return dict(con.sql(f"from {call}").fetchall())
+
+
+def assert_same_metrics(found, result):
+    wanted = {"rows": result.rows} | {name: result.metrics[name] for name in list(found)[1:]}
+    assert len(found) == 14
+    assert found == pytest.approx(wanted, abs=1e-9)
+
+
+DECISIONS = [
+    ("two", {}),
+    ("two", {"threshold": 0.2}),
+    ("two", {"positive": "k0", "threshold": 0.9}),
+    ("three", {}),
+    ("three", {"positive": "k1", "threshold": 0.6}),
+]
+
+
+@pytest.mark.parametrize(("name", "options"), DECISIONS)
+def test_each_macro_decides_as_python_does(db, name, options):
+    model, given = sqlnb.load(name, db), arguments(options)
+    same(db.sql(f"from nb_{name}.predict('t'{given})"), model.predict("t", **options))
+    same(db.sql(f"from nb_{name}.explain('t', top := 2{given})"), model.explain("t", 2, **options))
+    assert_same_metrics(
+        metrics(db, f"nb_{name}.evaluate('t'{given})"), model.evaluate("t", **options)
+    )
+
+
+@pytest.mark.parametrize("prefix", ["churn_", HOSTILE[1], HOSTILE[6], HOSTILE[7]])
+def test_predict_takes_a_query_and_a_prefix(db, prefix):
+    query = "select *, 7 as threshold, 8 as prefix from t where colour <> 'red' and threshold = 7"
+    found = db.sql(f"from nb_two.predict($1{arguments({'prefix': prefix})})", params=[query])
+    same(found, sqlnb.load("two", db).predict(db.sql(query), prefix=prefix))
+
+
+def test_two_models_score_the_same_rows_in_turn(db):
+    both = db.sql("from nb_three.predict('from nb_two.predict(''t'', prefix := ''two_'')')").df()
+    assert_close(shares(both), shares(sqlnb.load("three", db).predict("t")))
+    assert "two_p_k1" in both
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("nb_two.predict('t', positive := 'k9')", '"k9", which is not a class'),
+        ("nb_two.predict('t', threshold := 20)", "from 0 to 1, not 20"),
+        ("nb_two.evaluate('t', threshold := '0.2); drop table t')", "from 0 to 1"),
+        ("nb_three.predict('t', threshold := 0.2)", "needs positive"),
+        ("nb_two.predict('t', prefix := '__nb_')", "reserved"),
+        ("nb_two.predict('select *, 1 as A_P_K0 from t', prefix := 'a_')", "also an output"),
+        ("nb_two.explain('t', top := 0)", "top must be a whole number"),
+        ("nb_two.explain('t', top := 1.5)", "top must be a whole number"),
+        ("nb_two.evaluate('from t where false')", "no rows"),
+        ("nb_two.predict(null)", "Give the name of a table"),
+    ],
+)
+def test_a_wrong_argument_is_named(db, call, cause):
+    with pytest.raises(duckdb.Error, match=cause):
+        db.sql(f"from {call}").fetchall()
+
+
+def test_evaluate_weighs_rows_if_they_have_the_weight_column(con):
+    rows = mixed()[["colour", "height", "w", "y"]].assign(y=lambda rows: rows["y"] == "k1")
+    model = sqlnb.fit(rows, "y", con=con, method="naive", sample_weight="w")
+    for name, given in {"weighted": rows, "plain": rows.drop(columns="w")}.items():
+        con.from_df(given).create(name)
+        found = metrics(con, f"nb_model.evaluate('{name}', positive := false)")
+        assert_same_metrics(found, model.evaluate(name, positive=False))
+
+
+@pytest.mark.parametrize(
+    "decision", [{"positive": "k0", "threshold": 0.1}, {"costs": {("k1", "k0"): 9}}]
+)
+def test_a_stored_decision_is_followed_everywhere(con, decision):
+    con.from_df(simple()).create("t")
+    model = sqlnb.fit("t", "y", con=con, method="naive")
+    model.update(simple(1))
+    wanted, usual = (model.predict("t", **given).df()["prediction"] for given in (decision, {}))
+    assert not wanted.equals(usual)
+    accuracy = model.evaluate("t", **decision).accuracy
+    model.configure(**decision).update(simple(2), batch="b").forget(batch="b")
+    model = sqlnb.load(con=con)
+    for found in (
+        model.predict("t"),
+        model.copy().predict(simple()),
+        model.explain("t", top=1),
+        con.sql("from nb_model.predict('t')"),
+        con.sql("from nb_model.explain('t', top := 1)"),
+        con.sql(model.to_sql("t")),
+        con.sql(model.to_sql("t", inline=False)),
+    ):
+        assert found.df()["prediction"].equals(wanted)
+    assert model.evaluate("t").accuracy == accuracy
+    assert metrics(con, "nb_model.evaluate('t')")["accuracy"] == pytest.approx(accuracy)
+    changed = wanted.ne(usual).idxmax()
+    assert (
+        model.predict_one(simple().drop(columns="y").iloc[changed].to_dict())["prediction"]
+        == wanted[changed]
+    )
+    con.execute(model.to_script("t", "t"))
+    scripted = sqlnb.fit(simple(), like=model).predict(simple()).df()["prediction"]
+    assert con.table("model_predictions").df()["prediction"].equals(scripted)
+    model.configure(threshold=None, costs=None)
+    assert model.predict("t").df()["prediction"].equals(usual)
+
+
+def test_a_stored_threshold_is_not_applied_to_another_class(con):
+    con.from_df(simple()).create("t")
+    model = sqlnb.fit("t", "y", con=con, method="naive").configure(threshold=0.2)
+    with pytest.raises(sqlnb.OptionError, match='stored threshold is for class "k1"'):
+        model.predict("t", positive="k0")
+    with pytest.raises(duckdb.Error, match="stored threshold"):
+        con.sql("from nb_model.predict('t', positive := 'k0')").fetchall()
+    with pytest.raises(sqlnb.OptionError, match="not a class"):
+        model.configure(positive="k7")
