@@ -1,11 +1,13 @@
 {% import "score/join_values.sql" as find with context %}
-{% set has_values = inputs.categories or inputs.readings or inputs.tokens or inputs.amounts %}
+{% set has_values = inputs.categories or inputs.readings or inputs.tokens or inputs.amounts or inputs.has_trees %}
 {% set score %}{% if has_zeros %}least(greatest(score, {{ log_zero | double }}), {{ (-log_zero) | double }}){% else %}score{% endif %}{% endset %}
 {% set amount %}{% if inputs.amounts %}amount * {% endif %}{% endset %}
 -- Every input row, with its most probable class and the probability of each class.
-with {{ chain }},
+with {% if inputs.has_trees %}recursive {% endif %}{{ chain }},
 input_rows as materialized (from {{ last }}),
-{% if has_values %}
+{% if inputs.has_trees %}
+{{ find.leaves() }},
+{% elif has_values %}
 {{ find.feature_values() }},
 {% endif %}
 {% if inputs.measures %}

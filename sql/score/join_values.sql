@@ -57,13 +57,40 @@ row_values as (
 )
 {%- endmacro %}
 
-{% macro categories_by_cells() -%}
+{% macro column_values() -%}
 column_values as (
     select __nb_row, unnest({{ engine.strings(inputs.readings | list) }}) as column_name,
            unnest({{ engine.list(inputs.readings.values() | map("first") | map("default", word("null"), true)) }}::varchar[]) as text,
            unnest({{ engine.list(inputs.readings.values() | map("last") | map("default", word("null"), true)) }}::double[]) as number
     from input_rows
+)
+{%- endmacro %}
+
+{% macro leaves() -%}
+{{ column_values() }},
+-- Each row starts at the root of every tree, and follows its answers down to a leaf.
+paths as (
+    select __nb_row, feature, node
+    from input_rows, (select feature, node from {{ tables.nodes }} where node = 1)
+    union all
+    select __nb_row, feature, if(case
+               when text is null and number is null then missing_passes
+               else number < below or list_contains(among, text)
+           end, yes, no)
+    from paths
+    join {{ tables.nodes }} using (feature, node)
+    join column_values using (__nb_row, column_name)
 ),
+row_values as (
+    select __nb_row, feature, value
+    from paths
+    join {{ tables.nodes }} using (feature, node)
+    where value is not null
+)
+{%- endmacro %}
+
+{% macro categories_by_cells() -%}
+{{ column_values() }},
 -- The range or group that each value falls in. A named value beats a range, and a range "other".
 categories as (
     select __nb_row, feature, part, column_name,

@@ -37,6 +37,14 @@ create or replace table {{ schema }}.parameters (
     feature {{ name }}, class {{ label }}, distribution varchar, mean double, variance double,
     weight double  -- what the log density is multiplied by
 );
+create or replace table {{ schema }}.nodes (
+    feature {{ name }}, node integer,  -- each tree's root is 1
+    column_name {{ name }}, below double, among varchar[],  -- a split's question
+    missing_passes boolean,  -- the answer for a missing value
+    saw_missing boolean,  -- whether training had any here; if not, they follow the larger side
+    yes integer, no integer,  -- the next node
+    value {{ name }}  -- a leaf's name in log_probabilities
+);
 create or replace table {{ schema }}.rules (
     feature varchar, rule varchar, class {{ label }}, weight double, support double, confidence double
 );

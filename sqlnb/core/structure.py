@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sqlnb.core.specs import Column, Feature, respell
+from sqlnb.core.forest import Forest
+from sqlnb.core.specs import Column, Feature, Tree, respell
 from sqlnb.errors import OptionError, choices
 
 
@@ -75,6 +76,11 @@ class Structure:
     @cached_property
     def column(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
+
+    @cached_property
+    def forest(self) -> Forest:
+        """Its trees, if it has any."""
+        return Forest([feature for feature in self.features if isinstance(feature, Tree)])
 
     @property
     def text_columns(self) -> list[str]:

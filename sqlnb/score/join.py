@@ -12,7 +12,7 @@ from sqlnb.score.cells import part_rows
 from sqlnb.score.predict import Output, output_names, refuse_clashes
 from sqlnb.sources import Header
 
-TABLES = ("classes", "log_probabilities", "parameters", "cells")
+TABLES = ("classes", "log_probabilities", "parameters", "cells", "nodes")
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Inputs:
     readings: dict[str, tuple[Sql | None, Sql | None]] = field(default_factory=dict)  # text, number
     rules: list[str] = field(default_factory=list)
     has_combinations: bool = False
+    has_trees: bool = False
 
 
 def join_sql(
@@ -92,7 +93,9 @@ def _inputs(read: Expressions) -> Inputs:
                 keep = [Sql("__nb_row")]
                 inputs.tokens[feature.name] = read.token_rows(feature, Sql("input_rows"), keep)
             elif isinstance(feature, specs.Tree):
-                inputs.categories[feature.name] = read.name_of_code(feature, read.code(feature))
+                inputs.has_trees = True
+                inputs.readings |= dict.fromkeys(feature.columns, (None, None))
+                named |= {split.column for split in feature.splits if isinstance(split.test, tuple)}
             else:
                 inputs.rules += [feature.name] * isinstance(feature, specs.Rule)
                 inputs.has_combinations |= isinstance(feature, specs.Interaction)

@@ -18,6 +18,7 @@ from sqlnb.engine.templates import Sql, macros
 from sqlnb.features.distributions import distributions_of
 from sqlnb.methods import estimate
 from sqlnb.store.encoding import decode
+from sqlnb.store.nodes import with_splits
 
 
 class Reader:
@@ -33,6 +34,8 @@ class Reader:
     def snapshot(self) -> Snapshot:
         specifications = self._table("features").sort_values("position")["specification"]
         features = tuple(map(decode, specifications))
+        if self.info["format_version"] > 1:  # before, the specifications held the splits
+            features = with_splits(features, self._table("nodes"))
         structure = replace(decode(self.info["structure"]), features=features)
         classes = self._classes.assign(**{"class": self._classes["label_text"]})
         moments = pool(self._labelled("moments")[MOMENTS])

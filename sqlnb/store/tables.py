@@ -13,12 +13,13 @@ from sqlnb.count.batch import Batch
 from sqlnb.methods import method_of
 from sqlnb.score.cells import cell_rows
 from sqlnb.store.encoding import encode
+from sqlnb.store.nodes import node_rows, without_splits
 
 FORMAT_VERSION = 2
 MAKER = "sqlnb"
 SUMMARY_TABLES = (
     *("info", "features", "classes", "counts", "rules"),
-    *("log_probabilities", "cells", "parameters"),
+    *("log_probabilities", "cells", "parameters", "nodes"),
 )
 LEDGER_TABLES = ("batches", "moments", "batch_counts", "fingerprints")
 TABLES = SUMMARY_TABLES + LEDGER_TABLES
@@ -41,7 +42,9 @@ def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
         "threshold": decision.threshold,
         "costs": None if decision.costs is None else json.dumps(decision.costs, ensure_ascii=False),
     }
-    features = feature_rows(card).assign(specification=list(map(encode, structure.features)))
+    features = feature_rows(card).assign(
+        specification=[encode(without_splits(feature)) for feature in structure.features]
+    )
     return {
         "info": pd.DataFrame([info]),
         "features": features,
@@ -50,6 +53,7 @@ def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
         "log_probabilities": _log_probability_rows(card),
         "cells": cell_rows(structure.features),
         "parameters": _parameter_rows(card),
+        "nodes": node_rows(structure.forest),
         "rules": rule_rows(card.snapshot),
     }
 
