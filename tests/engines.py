@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from uuid import uuid4
 
@@ -12,12 +13,54 @@ import pytest
 
 import sqlnb
 
+# Every setting that changes how a query is read, or what it returns, away from its default.
+UNUSUAL_DUCKDB = {
+    "preserve_insertion_order": "false",
+    "default_order": "desc",
+    "default_null_order": "nulls_first",
+    "default_collation": "nocase.noaccent",
+    "integer_division": "true",
+    "ieee_floating_point_ops": "false",
+    "preserve_identifier_case": "lowercase",
+    "errors_as_json": "true",
+    "python_enable_replacements": "false",
+    "TimeZone": "Pacific/Chatham",
+    "Calendar": "buddhist",
+}
+UNUSUAL_SPARK = {
+    "spark.sql.ansi.enabled": "false",
+    "spark.sql.caseSensitive": "true",
+    "spark.sql.session.timeZone": "Pacific/Chatham",
+    "spark.sql.parser.escapedStringLiterals": "true",
+    "spark.sql.groupByAliases": "false",
+    "spark.sql.groupByOrdinal": "false",
+    "spark.sql.orderByOrdinal": "false",
+    "spark.sql.lateralColumnAlias.enableImplicitResolution": "false",
+}
+UNUSUAL_POSTGRES = {
+    "extra_float_digits": "-9",
+    "DateStyle": "German",
+    "IntervalStyle": "iso_8601",
+    "TimeZone": "Pacific/Chatham",
+    "standard_conforming_strings": "off",
+    "backslash_quote": "off",
+    "transform_null_equals": "on",
+    "array_nulls": "off",
+    "jit": "off",
+}
+
 
 class DuckDB:
     dialect = "duckdb"
 
     def __init__(self):
         self.con = duckdb.connect()
+
+    @contextmanager
+    def unusual(self):
+        for name, value in UNUSUAL_DUCKDB.items():
+            self.con.execute(f"set {name} = '{value}'")
+        yield self
 
     def load(self, table):
         name = f"t_{uuid4().hex}"
@@ -36,6 +79,14 @@ class Spark:
 
     def __init__(self, session):
         self.session = session
+
+    @contextmanager
+    def unusual(self):
+        for name, value in UNUSUAL_SPARK.items():
+            self.session.conf.set(name, value)
+        yield self
+        for name in UNUSUAL_SPARK:
+            self.session.conf.unset(name)
 
     def load(self, table):
         name, frame = f"t_{uuid4().hex}", self.session.createDataFrame(table)
@@ -62,6 +113,14 @@ class Postgres:
         options = [f"-c {name}={value}" for name, value in settings.items()]
         given = conninfo_to_dict(self.server).get("options", "")
         return make_conninfo(self.server, options=" ".join([given, *options]))
+
+    @contextmanager
+    def unusual(self):
+        import psycopg
+
+        server = self.with_settings(**UNUSUAL_POSTGRES)
+        with psycopg.connect(server, autocommit=True) as con:
+            yield Postgres(con, server)
 
     def load(self, table):
         from psycopg import sql
@@ -127,7 +186,18 @@ def postgres():
 
 
 @pytest.fixture(
-    params=["duckdb", pytest.param("spark", marks=pytest.mark.xdist_group("spark")), "postgres"]
+    params=[
+        pytest.param(
+            (name, settings),
+            id=f"{name}, {settings}",
+            marks=[pytest.mark.xdist_group("spark")] * (name == "spark"),
+        )
+        for name in ("duckdb", "spark", "postgres")
+        for settings in ("default", "unusual")
+    ]
 )
 def engine(request):
-    return DuckDB() if request.param == "duckdb" else request.getfixturevalue(request.param)
+    name, settings = request.param
+    usual = DuckDB() if name == "duckdb" else request.getfixturevalue(name)
+    with usual.unusual() if settings == "unusual" else nullcontext(usual) as chosen:
+        yield chosen

@@ -50,12 +50,12 @@ named_counts as (
     {{ by_token.named_amounts(group, loop.index) }}
 {% endfor %}
 )
-select part, fold, class, feature, value, cast(sum(n) as bigint) as n, sum(weight) as weight,
+select part, fold, class, {{ engine.bytewise(word("feature")) }} as feature, {{ engine.bytewise(word("value")) }} as value, cast(sum(n) as bigint) as n, sum(weight) as weight,
        {{ no_number }} as mean, {{ no_number }} as m2
 from named_counts
 -- As one CASE on n, this cannot be pushed below the grouping, where it would run for every row.
 where case when n > 0 then part = 'class' or (class is not null and value is not null) end
-group by part, fold, class, feature, value
+group by part, fold, class, {{ engine.bytewise(word("feature")) }}, {{ engine.bytewise(word("value")) }}
 {% for group in numbers %}
 union all
 {{ by_moment.moments(group, loop.index) }}

@@ -18,8 +18,9 @@ centres_{{ group | integer }} as (
 {% endif %}
 deviations_{{ group | integer }} as (
     select {{ shared.keys_and_weight() }}
-{%- for number in numbers %},
-           {{ number.x }} - {{ number.centre | double if has_centres else word("centre", loop.index) }} as d_{{ loop.index | integer }}
+{%- for number in numbers %}
+{% set deviation %}{{ number.x }} - {{ number.centre | double if has_centres else word("centre", loop.index) }}{% endset %},
+           {{ engine.factor(deviation) }} as d_{{ loop.index | integer }}
 {%- if not has_centres %}, centre_{{ loop.index | integer }}{% endif %}
 {%- endfor +%}
     from counted_rows
@@ -43,7 +44,7 @@ sums_{{ group | integer }} as (
 {% macro moments(numbers, group) -%}
 {% set centres = numbers | map(attribute="centre") | list %}
 select 'moment', fold, class, feature, {{ engine.text(word("null")) }}, n, weight,
-       centre + total / weight, greatest(squares - total * total / weight, 0)
+       centre + total / weight, greatest(squares - {{ engine.factor(word("total")) }} * total / weight, 0)
 from (
     select {{ shared.place() }},
            {{ engine.unzip(words("feature", "n", "weight", "centre", "total", "squares"), [

@@ -32,7 +32,7 @@ __nb_input as (
     from {{ previous }}
 {%- for name, condition in step.joins.items() +%}
     left join {{ name }} on {{ condition }}
-{%- endfor %}{{ engine.fence() }}
+{%- endfor %}{{ engine.no_inlining() }}
 )
 {%- endfor %}
 {%- endmacro %}

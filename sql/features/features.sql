@@ -58,7 +58,7 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 {% macro token_rows(rows, x, feature, keep) -%}
 {% set found = engine.words(x) if feature.kind == "text" else x %}
 {% set longest = feature.ngrams if feature.kind == "text" else 1 %}
-select * from (
+select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.bytewise(word("value")) }} as value from (
         select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.unzip([word("value")], [all_runs(longest)]) }}
         from (
             select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.without_blanks(found) if longest > 1 else found }} as __nb_words

@@ -4,7 +4,7 @@
 with {{ chain }},
 {% if bags %}
 token_reasons as (
-    select __nb_row, list({'feature': feature, 'value': value, 'evidence': evidence} order by feature, value) as tokens
+    select __nb_row, list({'feature': feature, 'value': value, 'evidence': evidence} order by feature asc, value asc) as tokens
     from (
 {% for bag in bags %}
         select __nb_row, {{ bag.feature | string }} as feature, token_rows.value, sum({{ bag.evidence }}) as evidence
@@ -35,8 +35,8 @@ ranked as (
     -- Each row's reasons are sorted within the row, so that the rows themselves can stream.
     select *, unnest(if(
         {{ top }} is null,
-        list_grade_up([-abs(amount) for amount in amounts]),
-        list_grade_up([-abs(amount) for amount in of_features])[:coalesce({{ top }}, 0)]
+        list_grade_up([-abs(amount) for amount in amounts], 'asc'),
+        list_grade_up([-abs(amount) for amount in of_features], 'asc')[:coalesce({{ top }}, 0)]
     )) as place{% if is_reordered %}, generate_subscripts(amounts, 1) as strength{% endif +%}
     from completed
 )
@@ -59,5 +59,5 @@ select
 from ranked
 {% if is_reordered %}
 where place is not null
-order by __nb_row, strength
+order by __nb_row asc, strength asc
 {% endif %}

@@ -10,5 +10,5 @@ from {{ last }}
 {{ engine.refuse_clashes(outputs | list) }}
 {% endif %}
 {% if ordered %}
-order by __nb_row
+order by __nb_row asc
 {% endif %}

@@ -1,9 +1,11 @@
-{# A sample crosses from another engine as text, and gets its types back in DuckDB. #}
+{# A sample crosses from another engine as text, and gets its types back in DuckDB. A decimal
+   stays text, which holds all its digits. #}
+{% set FLOATS = ("FLOAT", "DOUBLE") %}
 
 {% macro send(source, columns, share) -%}
 select {% for column in columns %}
 {% set x = column.name | identifier %}
-{{ engine.list_as_text(engine.text_list(x)) if column.family == "list" else engine.text(engine.double(x) if column.family == "fraction" else x) }} as column_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}
+{{ engine.list_as_text(engine.text_list(x)) if column.family == "list" else engine.text(engine.double(x) if column.sql_type in FLOATS else x) }} as column_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}
 {% endfor +%}
 from (select *, {{ engine.uniform(0) }} as __nb_chance from {{ source }} as input_rows) as drawn
 where __nb_chance < {{ share | double }}
@@ -13,7 +15,7 @@ where __nb_chance < {{ share | double }}
 select {% for column in columns %}
 {% set text = engine.text(word("column", loop.index)) %}
 {% if column.family == "list" %}string_split({{ text }}, chr(31))
-{%- elif column.family == "fraction" %}{{ engine.double(text) }}
+{%- elif column.sql_type in FLOATS %}{{ engine.double(text) }}
 {%- elif column.family in ("integer", "boolean") %}cast({{ text }} as {{ column.sql_type | type_name }})
 {%- else %}{{ text }}{% endif %} as {{ column.name | identifier }}{% if not loop.last %}, {% endif %}
 {% endfor +%}

@@ -18,7 +18,7 @@ group by 1, 2, 3
 from ({{ summary.labelled(schema, "moments") }}) where not {{ is_among(names) }}
 {%- endmacro %}
 
-{% macro fingerprints(schema) %}select fingerprint from {{ schema }}.fingerprints{% endmacro %}
+{% macro fingerprints(schema) %}select class, fingerprint from {{ schema }}.fingerprints{% endmacro %}
 
 {% macro batches_holding(schema, fingerprints) -%}
 select distinct batch collate "binary" from {{ schema }}.fingerprints

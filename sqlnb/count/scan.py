@@ -1,9 +1,8 @@
 """The counting pass: the one step of training that reads every row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from sqlnb.core import limits, specs
@@ -37,21 +36,19 @@ class Counted:
     moments: pd.DataFrame
     unlabelled: int
 
-    def tally(self, folds: Callable[[np.ndarray], np.ndarray] | None = None) -> Tally:
-        """The sum of all the folds, or of those that a test of their numbers picks."""
+    def tally(self, fold: int | None = None) -> Tally:
+        """The counts of one fold, or the sum of them all."""
 
         def picked(frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-            rows = frame if folds is None else frame[folds(frame["fold"].to_numpy())]
+            rows = frame if fold is None else frame[frame["fold"] == fold]
             return rows[columns].reset_index(drop=True)
 
-        parts = (
-            picked(self.classes, CLASSES),
-            picked(self.counts, COUNTS),
-            picked(self.moments, MOMENTS),
-        )
-        if self.classes["fold"].any():
-            return summed(Tally(*parts))
-        return Tally(parts[0], parts[1], pool(parts[2]))  # a label may have had several spellings
+        classes = picked(self.classes, CLASSES)
+        counts = picked(self.counts, COUNTS)
+        moments = picked(self.moments, MOMENTS)
+        if fold is None and self.classes["fold"].any():
+            return summed(Tally(classes, counts, moments))
+        return Tally(classes, counts, pool(moments))  # a label may have had several spellings
 
     def only(self, features: Sequence[specs.Feature]) -> "Counted":
         names = [feature.name for feature in features]

@@ -65,9 +65,6 @@ class Steps:
                 self[step].comments[alias] = self._subject
         return columns[expression]
 
-    def define_all(self, step: str, stem: str, expressions: Iterable[Sql]) -> list[Sql]:
-        return [self.define(step, stem, expression) for expression in expressions]
-
     def define_each(
         self, step: str, stem: str, subjects: Iterable[str], expressions: Iterable[Sql]
     ) -> list[Sql]:

@@ -40,7 +40,7 @@ class Quoting:
     name_quote: str = '"'
     string_prefix: str = ""
     backslashes: bool = False  # whether a backslash escapes the next character of a string
-    nul: str | None = None  # an expression for the character that cannot stand in SQL text
+    spelled_out: str | None = None  # a pattern for the characters to write as chr(code)
     double_suffix: str = ""
     longest_name: int | None = None  # in bytes
     types: Mapping[str, str] | None = None  # the label types that it has, by DuckDB's names
@@ -55,21 +55,24 @@ class Quoting:
             )
         quote = self.name_quote
         quoted = quote + str(name).replace(quote, quote * 2) + quote
-        if (
-            quote == "`" and "${" in name
-        ):  # Spark would substitute it, and only a string can escape it
-            return Sql(f"identifier({self.string(quoted)})")
+        if quote == "`" and "${" in name:  # Spark would substitute it, unless a string parts it
+            halves = quoted.replace("\\", "\\\\").replace("'", "\\047").replace("${", "$' '{")
+            return Sql(f"identifier('{halves}')")
         return Sql(quoted)
 
     def string(self, text: str) -> Sql:
         text = str(text)  # a subclass such as Markup would escape in its own way
-        if "\0" in text:
-            if self.nul is None:
-                raise OptionError(f"This database cannot hold {text!r}: it has a NUL character.")
-            return Sql("(" + f" || {self.nul} || ".join(map(self.string, text.split("\0"))) + ")")
+        if "\0" in text and self.spelled_out is None:
+            raise OptionError(f"This database cannot hold {text!r}: it has a NUL character.")
+        if self.spelled_out and len(parts := re.split(f"({self.spelled_out})", text)) > 1:
+            pieces = (  # the characters that it was split at are in the odd places
+                f"chr({ord(part)})" if place % 2 else self.string(part)
+                for place, part in enumerate(parts)
+                if part
+            )
+            return Sql(f"concat({', '.join(pieces)})")
         if self.backslashes:
-            # Spark substitutes ${variable} before it parses, even inside a string.
-            text = text.replace("\\", "\\\\").replace("'", "\\047").replace("${", "$\\173")
+            text = text.replace("\\", "\\\\").replace("'", "\\047")
             text = _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
             return Sql(f"{self.string_prefix}'{text}'")
         if _CONTROL.search(text):  # DuckDB's escapes are of bytes, and only in an E string
@@ -108,11 +111,11 @@ _STANDARD_TYPES = {
     "FLOAT": "real",
 }
 DIALECTS = {
-    "duckdb": Quoting(nul="chr(0)"),
+    "duckdb": Quoting(spelled_out="\0"),
     "spark": Quoting(
         name_quote="`",
-        backslashes=True,
-        nul="chr(0)",
+        # A setting decides what a backslash does, and ${variable} is substituted even in a string.
+        spelled_out=rf"\0|{_CONTROL.pattern}|['\\]|\$(?=\{{)",
         types=_STANDARD_TYPES
         | {"VARCHAR": "string", "DOUBLE": "double", "TIMESTAMP": "timestamp_ntz"},
     ),

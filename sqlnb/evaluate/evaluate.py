@@ -88,8 +88,7 @@ def evaluate(
     )
     if totals.outcomes.empty:
         raise no_rows(source, structure.target.name, source.size)
-    is_stored = store.revision() is not None
-    repeated = overlap.in_training(sample, store.table("fingerprints")) if is_stored else []
+    repeated = overlap.in_training(sample, store.fingerprints())
     return Measures(**summarise(totals, card.snapshot, card.priors, decision, sample, repeated))
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from sqlnb.core import limits
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
+from sqlnb.count.folds import training_counts
 from sqlnb.engine.templates import Sql
 from sqlnb.errors import LimitError
 from sqlnb.evaluate.folds import Folds
@@ -53,11 +53,8 @@ def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFo
         _refuse_too_many(folds, snapshot)
     learned = learn(folds.source, survey, folds.fold)
     _refuse_too_many(folds, snapshot := learned.snapshot(survey.options))
-    # Adding up the other folds is exact, where subtracting one from the whole is not.
-    tallies = (
-        learned.counted.tally(partial(folds.trains, test)) for test in range(1, folds.last + 1)
-    )
-    cards = [estimate(replace(snapshot, tally=tally)) for tally in tallies]
+    training = training_counts(learned.counted, folds.last, folds.splitting.order_by is not None)
+    cards = [card for counted in training for card in method.estimate_folds(snapshot, counted)]
     return OutOfFold(
         snapshot, learned.preview, [_scored(folds.test_rows(), snapshot, cards, folds.fold)]
     )
@@ -85,7 +82,7 @@ def _left_out(snapshot: Snapshot, rows: RelationSource, name: str) -> Scored:
         read = Expressions(snapshot.structure, rows.header, "duckdb", strict=False)
         terms = Terms(read, [Scorecard.of_priors(snapshot)])
         scores = (read.engine.item(read.kept(name), Sql(klass + 1)) for klass in terms.classes)
-        return Outcome(terms, read.steps.define_all("scores", "score", scores))
+        return Outcome(terms, terms.by_class("scores", "score", scores))
 
     return Scored(rows, outcome)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import respell
-from sqlnb.engine.templates import Sql, render
+from sqlnb.engine.templates import Sql, render, times
 from sqlnb.score.decide import Decision, Outcome
 from sqlnb.sources import Source
 
@@ -65,7 +65,7 @@ def fetch_totals(
         "confidence": outcome.probability(predicted)
         if positive is None
         else probabilities[positive],
-        "squares": list(map(read.engine.square, probabilities)),
+        "squares": [times(read.engine.factor(p), p) for p in probabilities],
         "ranked": [(klass + 1, probabilities[klass]) for klass in ranked],
     }
     found = source.fetch(

@@ -1,6 +1,7 @@
 """What a method must provide. The rest of sqlnb knows a method only by this."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -84,6 +85,11 @@ class Method(Protocol):
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         """The numbers that scoring adds up. No row is read."""
         ...
+
+    def estimate_folds(self, whole: Snapshot, counted: Counted) -> list[Scorecard]:
+        """`estimate` for the counts of each fold, in order."""
+        folds = sorted(set(counted.classes["fold"]))
+        return [self.estimate(replace(whole, tally=counted.tally(fold))) for fold in folds]
 
     def estimate_sql(self, snapshot: Snapshot, counts: CountsInSql) -> dict[str, Sql] | None:
         """`estimate` for a pipeline without Python, or None if it has no such form.

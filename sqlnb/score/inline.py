@@ -118,7 +118,7 @@ class Terms:
             self.read.measure(versions[0].feature),
             np.transpose(np.array(found), (1, 2, 0)),
         )
-        z = self.steps.define("feature_values", "offset", minus(x, centre))
+        z = self.steps.define("feature_values", "offset", self.engine.factor(minus(x, centre)))
         return {k: self.sql.parabola(z, *map(self.number, by_class[k])) for k in self.classes[1:]}
 
     def _density(self, versions: Sequence[Density]) -> Addends:
@@ -186,8 +186,13 @@ class Terms:
             table, lists, Sql("token_rows.value"), Column("", "text")
         )
         document = self.read.reading(feature.column)
-        keys = [document] if self.fold is None else [document, self.fold]
-        documents = self.sql.distinct_rows(keys, self.steps.step_of(document))
+        keys = [document]
+        if isinstance(feature, specs.Tags):  # lists are compared in the session's collation
+            exact = self.engine.bytewise(self.engine.list_as_text(document))
+            keys.append(self.steps.define("feature_values", "tags", exact))
+        rows = self.steps.step_of(keys[-1])
+        keys += [] if self.fold is None else [self.fold]
+        documents = self.sql.distinct_rows(keys, rows)
         name, step = self.steps.name("token_scores"), self.steps["lookups"]
         step.tables[name] = self.sql.token_scores(
             self.read.token_rows(feature, documents, keys), joined, keys

@@ -35,6 +35,11 @@ _TYPES: dict[str, tuple[Family, str]] = {
     "map": ("nested", "MAP"),
     "struct": ("nested", "STRUCT"),
 }
+_PARSER_FLAGS = (
+    "spark.sql.parser.quotedRegexColumnNames",
+    "spark.sql.legacy.exponentLiteralAsDecimal.enabled",
+    "spark.sql.ansi.enforceReservedKeywords",
+)
 
 
 class SparkSource(RemoteSource):
@@ -55,7 +60,7 @@ class SparkSource(RemoteSource):
         text = str(sql).replace("{", "{{").replace("}", "}}")
         query = f"with {self.table} as (select * from {{frame}}) select * from ({text}\n) as result"
         session = self.frame.sparkSession
-        with _explained(), _names_taken_literally(session):
+        with _explained(), _standard_parser(session):
             # Spark names the frame by a temporary view, and dropping that uncaches any frame
             # with the same plan. A filter that keeps every row makes the plan another one.
             return plan(session, query, frame=self.frame.where("'sqlnb' is not null"))
@@ -79,17 +84,16 @@ _PANDAS = {"double": "float64", "int": "int64", "bigint": "int64"}
 
 
 @contextmanager
-def _names_taken_literally(session: Any) -> Iterator[None]:
-    """A session may read each quoted name as a regular expression. The frame is parsed already."""
-    setting = "spark.sql.parser.quotedRegexColumnNames"
-    if session.conf.get(setting).lower() == "false":
-        yield
-        return
-    session.conf.set(setting, "false")
+def _standard_parser(session: Any) -> Iterator[None]:
+    """Turn off other ways to read SQL for a moment. The user's frame is parsed already."""
+    turned_on = [name for name in _PARSER_FLAGS if session.conf.get(name).lower() == "true"]
     try:
+        for name in turned_on:
+            session.conf.set(name, "false")
         yield
     finally:
-        session.conf.set(setting, "true")
+        for name in turned_on:
+            session.conf.set(name, "true")
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
@@ -60,8 +59,8 @@ class Ledger:
         moments = frame_of(self._con, self._sql.moments_without(self._schema, list(names)))
         return _tally(counts, pool(moments[MOMENTS]))
 
-    def fingerprints(self) -> np.ndarray:
-        return frame_of(self._con, self._sql.fingerprints(self._schema))["fingerprint"].to_numpy()
+    def fingerprints(self) -> pd.DataFrame:
+        return frame_of(self._con, self._sql.fingerprints(self._schema))
 
     def holding_any_of(self, rows: Batch) -> set[str]:
         """The batches that have a fingerprint in common with some rows."""

@@ -11,7 +11,6 @@ from typing import TypeVar
 from uuid import uuid4
 
 import duckdb
-import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 
@@ -156,9 +155,9 @@ class Store:
             return snapshot, batches
         return snapshot, list(map(without_fingerprints, batches))
 
-    def fingerprints(self) -> np.ndarray:
+    def fingerprints(self) -> pd.DataFrame:
         """Those of every batch, or none if the model is no longer stored."""
-        return np.array([], np.int64) if self.revision() is None else self.ledger.fingerprints()
+        return pd.DataFrame() if self.revision() is None else self.ledger.fingerprints()
 
     @contextmanager
     def _reader(self) -> Iterator[Reader]:

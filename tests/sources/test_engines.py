@@ -151,3 +151,34 @@ def test_a_source_too_large_to_sample_whole(engine, monkeypatch):
     )
     tuned = sqlnb.fit(source, "y", method="tuned", exclude="id")
     assert tuned.rows == 3000 and tuned.evaluate(rows).accuracy > 0.75
+
+
+def test_values_that_differ_only_in_case_or_accent_stay_apart(engine):
+    letters = np.array(["a", "A", "á"] * 8, dtype=object)
+    rows = pd.DataFrame({"x": letters, "note": letters, "tags": [[x] for x in letters]})
+    rows = arrow(rows.assign(y=np.roll(letters, 1)))
+    options = {"method": "naive", "features": {"x": None, "note": "text", "tags": None}}
+    model = sqlnb.fit(engine.load(rows)[0], "y", **options)
+    assert_same_tally(model.snapshot.tally, sqlnb.fit(rows, "y", **options).snapshot.tally)
+    assert_scores_alike(engine, model, rows)
+    assert model.evaluate(engine.load(rows)[0]).accuracy == 1
+
+
+def test_numbers_whose_squares_underflow(engine):
+    x = [1e-200, -3e-200, 2e-200, 0.0, 1.0, 1.5, 0.5, 1.0, 1e-190]
+    rows = arrow(pd.DataFrame({"x": x, "y": list("AAAABBBBA")}))
+    options = {"method": "naive", "features": {"x": "gaussian"}}
+    model = sqlnb.fit(engine.load(rows)[0], "y", **options)
+    assert_same_tally(model.snapshot.tally, sqlnb.fit(rows, "y", **options).snapshot.tally)
+    assert_scores_alike(engine, model, rows)
+
+
+@pytest.mark.xdist_group("spark")
+def test_a_cached_spark_frame_stays_cached(spark):
+    rows = spark.load(arrow(simple(rows=20)))[0].cache()
+    spark.session.conf.set("spark.sql.parser.quotedRegexColumnNames", "true")
+    try:
+        sqlnb.fit(rows, "y", method="naive", features=["colour"]).predict(rows)
+    finally:
+        spark.session.conf.unset("spark.sql.parser.quotedRegexColumnNames")
+    assert rows.storageLevel.useMemory

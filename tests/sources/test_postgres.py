@@ -1,12 +1,15 @@
 import logging
+import os
 import traceback
 from datetime import datetime
+from uuid import uuid4
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 import sqlnb
-from tests.helpers import assert_close, dump, run_cli, shares, simple
+from tests.helpers import assert_close, assert_same_tally, dump, run_cli, shares, simple
 
 ROWS = pa.Table.from_pandas(simple().reset_index())
 
@@ -141,3 +144,40 @@ def test_other_columns_pass_through_exactly(postgres):
     assert list(found["key"]) == keys and list(found["free"] - found["key"]) == [0.5, 0.5]
     assert list(found.loc[0, ["short", "day", "height"]]) == [1.25, datetime(2024, 2, 1), 0.1 + 0.2]
     assert found["nan"].isna().all()
+
+
+def test_exported_sql_reads_a_domain_as_its_base_type(postgres):
+    postgres.con.execute("""
+        create domain price as numeric(6, 2);
+        create table priced as select unnest(array[250, 250, 1.5])::price as code""")
+    rows = pd.DataFrame({"code": ["250", "250", "1.5", "other"], "y": list("AABB")})
+    model = sqlnb.fit(rows, "y", method="naive", kinds={"code": "categorical"})
+    assert_close(
+        shares(postgres.query(model.to_sql("priced", "postgres"))), shares(model.predict(rows[:3]))
+    )
+
+
+def test_a_database_that_is_not_utf8(postgres):
+    import psycopg
+
+    name = f"latin_{uuid4().hex}"
+    try:
+        postgres.con.execute(
+            f"create database {name} encoding LATIN1 locale 'C' template template0"
+        )
+    except psycopg.errors.InsufficientPrivilege:
+        pytest.skip("needs a PostgreSQL role that may create a database")
+    rows = pd.DataFrame({"x": ["é ", "\xa0e"] * 3, "note": ["Épée, bien", "naïve"] * 3, "n": "1.5"})
+    rows = pa.Table.from_pandas(rows.assign(y=["où", "là"] * 3))
+    options = {"method": "naive", "kinds": {"note": "text", "n": "gaussian"}}
+    try:
+        server = psycopg.conninfo.make_conninfo(os.environ["SQLNB_POSTGRES"], dbname=name)
+        with psycopg.connect(server, autocommit=True) as con:
+            latin = type(postgres)(con, con)
+            source, table = latin.load(rows)
+            model = sqlnb.fit(source, "y", **options)
+            assert_same_tally(model.snapshot.tally, sqlnb.fit(rows, "y", **options).snapshot.tally)
+            for found in (model.predict(source), latin.query(model.to_sql(table, "postgres"))):
+                assert_close(shares(found), shares(model.predict(rows)))
+    finally:
+        postgres.con.execute(f"drop database {name}")

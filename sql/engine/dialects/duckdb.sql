@@ -9,7 +9,8 @@
 {% macro fail(message) %}error({{ message }}){% endmacro %}
 {% macro distinct_count(x) %}approx_count_distinct({{ x }}){% endmacro %}
 {% macro exp(x) %}exp({{ x }}){% endmacro %}
-{% macro square(x) %}{{ x }} * {{ x }}{% endmacro %}
+{# A number that is about to be multiplied by itself, or by another that may be as small. #}
+{% macro factor(x) %}{{ x }}{% endmacro %}
 
 {# A column's own collation, such as NOCASE, would merge categories. #}
 {% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
@@ -74,7 +75,7 @@ hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551
 {% macro carry_input(alias) %}{{ alias }}.*{% endmacro %}
 {% macro input_columns(helpers) %}* exclude ({{ helpers | commas }}){% endmacro %}
 {# Ends a step whose results later steps use several times. #}
-{% macro fence() %}{% endmacro %}
+{% macro no_inlining() %}{% endmacro %}
 {# DuckDB pushes a filter, or an aggregate above a join, down through the steps by copying each
    step's expressions into the next, which grows exponentially. It stops at one that can raise. #}
 {% macro barrier(x) %}coalesce({{ x }}, error('no score')){% endmacro %}

@@ -1,8 +1,15 @@
 {# PostgreSQL, where it differs from duckdb.sql. #}
 
+{# A database that is not UTF8 refuses a statement with any character that it lacks, so these two
+   write such characters in ASCII. Where the database may lack them, `unicode` is empty. #}
+{% macro pattern(regex) %}{{ regex.encode("ascii", "backslashreplace").decode() | string }}{% endmacro %}
+{% macro unicode(text) -%}
+(select case getdatabaseencoding() when 'UTF8' then convert_from(decode({{ text.encode().hex() | string }}, 'hex'), 'UTF8') else '' end)
+{%- endmacro %}
+
 {% macro text(x) %}cast({{ x }} as text){% endmacro %}
 {% macro double(x) %}cast({{ x }} as float8){% endmacro %}
-{% macro trim(text) %}btrim({{ text }}, {{ " \u00a0\u2007\u2009\u202f\u3000" | string }}){% endmacro %}
+{% macro trim(text) %}regexp_replace({{ text }}, {{ pattern("^[{0}]+|[{0}]+$".format(" \u00a0\u2007\u2009\u202f\u3000")) }}, '', 'g'){% endmacro %}
 {% macro bytewise(text) %}({{ text }} collate "C"){% endmacro %}
 {% macro distinct_count(x) %}count(distinct {{ x }}){% endmacro %}
 
@@ -15,14 +22,16 @@ case when {{ text }} ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|na
 
 {# A result too small for a double is an error here, not 0. #}
 {% macro exp(x) %}case when {{ x }} > -690 then exp({{ x }}) else 0 end{% endmacro %}
-{% macro square(x) %}case when {{ x }} > 1e-100 then {{ x }} * {{ x }} else 0 end{% endmacro %}
+{% macro factor(x) %}case when abs({{ x }}) < 1e-150 then 0 else {{ x }} end{% endmacro %}
 
+{# Beside an untyped NULL, a domain becomes the type that it is built on. #}
+{% macro base_type(x) %}pg_typeof(coalesce({{ x }}, null)){% endmacro %}
 {# Every branch must be valid for every type, and only text can be cast from and to them all. #}
-{% macro is_numeric(x) %}pg_typeof({{ x }}) in ('int2'::regtype, 'int4', 'int8', 'float4', 'float8', 'numeric'){% endmacro %}
-{% macro is_boolean(x) %}pg_typeof({{ x }}) = 'bool'::regtype{% endmacro %}
-{% macro is_fraction(x) %}pg_typeof({{ x }}) in ('float4'::regtype, 'float8', 'numeric'){% endmacro %}
+{% macro is_numeric(x) %}{{ base_type(x) }} in ('int2'::regtype, 'int4', 'int8', 'float4', 'float8', 'numeric'){% endmacro %}
+{% macro is_boolean(x) %}{{ base_type(x) }} = 'bool'::regtype{% endmacro %}
+{% macro is_fraction(x) %}{{ base_type(x) }} in ('float4'::regtype, 'float8', 'numeric'){% endmacro %}
 {% macro any_double(x) -%}
-case when pg_typeof({{ x }}) = 'float4'::regtype then {{ text(x) }}::float4 else {{ text(x) }}::float8 end
+case when {{ base_type(x) }} = 'float4'::regtype then {{ text(x) }}::float4 else {{ text(x) }}::float8 end
 {%- endmacro %}
 
 {% macro list(items) %}array[{{ items | commas }}]{% endmacro %}
@@ -39,7 +48,7 @@ case when pg_typeof({{ x }}) = 'float4'::regtype then {{ text(x) }}::float4 else
 {# What counts as a letter depends on the server's locale, so the ranges are spelled out. ICU
    lower-cases two letters by their context; DuckDB never does. #}
 {% macro words(text) -%}
-regexp_split_to_array(lower(translate({{ text }}, 'Σİ', 'σi') collate "und-x-icu") collate "C", {{ ("[^%s]+" % word_characters()) | string }})
+regexp_split_to_array(lower(translate({{ text }}, {{ unicode("Σİ") }}, {{ unicode("σi") }}) collate "und-x-icu") collate "C", {{ pattern("[^%s]+" % word_characters()) }})
 {%- endmacro %}
 {% macro without_blanks(list) %}array_remove({{ list }}, ''){% endmacro %}
 {% macro concatenate(lists) %}{{ lists | commas(" || ") }}{% endmacro %}
@@ -55,6 +64,10 @@ hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551
 {% macro carry_input(alias) %}{{ alias }} as __nb_record{% endmacro %}
 {% macro input_columns(helpers) %}(__nb_record).*{% endmacro %}
 {# Otherwise the planner copies an expression into each of its uses, step after step. #}
-{% macro fence() %} offset 0{% endmacro %}
-{% macro refuse_clashes(names) %}{% endmacro %}
+{% macro no_inlining() %} offset 0{% endmacro %}
+{# any_double goes through text, which has all its digits only with this setting. It is checked
+   once, before any row is read, and lasts until the transaction ends. #}
+{% macro refuse_clashes(names) -%}
+where (select case when current_setting('extra_float_digits')::integer < 1 then set_config('extra_float_digits', '1', true) else '' end) is not null
+{%- endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}

@@ -5,6 +5,7 @@
 {% macro any_double(x) %}{{ double(x) }}{% endmacro %}
 {% macro trim(text) %}btrim({{ text }}, {{ " \u00a0\u2007\u2009\u202f\u3000" | string }}){% endmacro %}
 {% macro fail(message) %}raise_error({{ message }}){% endmacro %}
+{# A cast to string has dropped any collation already. #}
 {% macro bytewise(text) %}{{ text }}{% endmacro %}
 
 {# Spark's cast would also take '1d' and '1f' for numbers. #}
@@ -39,7 +40,7 @@ cast({% if values | length %}split({{ (values | json)[1:-1] | string }}, ','){% 
 
 {# Java lower-cases these two letters by their context; DuckDB never does. #}
 {% macro words(text) -%}
-split(lower(translate({{ text }}, 'Σİ', 'σi')), '[^\\p{L}\\p{M}\\p{N}_]+')
+split(lower(translate({{ text }}, 'Σİ', 'σi')), {{ "[^\\p{L}\\p{M}\\p{N}_]+" | string }})
 {%- endmacro %}
 {% macro without_blanks(list) %}array_remove({{ list }}, ''){% endmacro %}
 {% macro concatenate(lists) %}concat({{ lists | commas }}){% endmacro %}

@@ -13,5 +13,6 @@
 {% macro parameters() %}-ln(2 * pi() * variance) / 2, mean, 1 / (2 * variance){% endmacro %}
 
 {% macro log_density(x, peak, mean, steepness) -%}
-{{ peak }} - ({{ x }} - {{ mean }}) * ({{ x }} - {{ mean }}) * {{ steepness }}
+{% set deviation %}({{ x }} - {{ mean }}){% endset %}
+{{ peak }} - {{ engine.factor(deviation) }} * {{ engine.factor(deviation) }} * {{ steepness }}
 {%- endmacro %}

@@ -157,7 +157,7 @@ posteriors as (
 summed as (
     -- Where every class has zero likelihood, the priors decide.
     select row_id, if(max(log_prior + log_likelihood) > {{ impossible | double }},
-                      list(log_prior + log_likelihood order by class), list(log_prior order by class)) as scores
+                      list(log_prior + log_likelihood order by class asc), list(log_prior order by class asc)) as scores
     from posteriors
     group by row_id
 )

@@ -21,7 +21,7 @@ from (
     group by parent, condition, class
 )
 where weight >= {{ least_weight | double }}
-order by parent, condition, class
+order by parent asc, condition asc, class asc
 {%- endmacro %}
 
 {% macro keep_frequent() -%}

@@ -5,11 +5,13 @@ from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Bag, Numeric, Rule
 from sqlnb.core.structure import Structure
+from sqlnb.count.scan import Counted
 from sqlnb.engine.templates import Sql
 from sqlnb.errors import OptionError
 from sqlnb.methods.naive import leave_one_out
 from sqlnb.methods.naive.cuts import learn_cuts
 from sqlnb.methods.naive.estimate import estimate, estimate_sql
+from sqlnb.methods.naive.folds import estimate_together, features_are_independent
 from sqlnb.methods.naive.information import contingency_tables, mutual_information
 from sqlnb.methods.naive.rules import add_rules
 from sqlnb.methods.protocol import Chosen, CountsInSql, Method, RuleCover
@@ -52,6 +54,11 @@ class NaiveBayes(Method):
 
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         return estimate(snapshot)
+
+    def estimate_folds(self, whole: Snapshot, counted: Counted) -> list[Scorecard]:
+        if features_are_independent(whole.settings):
+            return estimate_together(whole, counted)
+        return super().estimate_folds(whole, counted)
 
     def estimate_sql(self, snapshot: Snapshot, counts: CountsInSql) -> dict[str, Sql] | None:
         return estimate_sql(snapshot, counts)

@@ -21,7 +21,6 @@ from sqlnb.sources.postgres.server import (
     fields_of,
     statements,
     table_named,
-    type_of,
 )
 
 DIGITS_OF_A_DOUBLE = 15
@@ -48,7 +47,6 @@ class PostgresQuery:
         with self.place.session() as cursor, workspace.writing(".csv") as path:
             execute(cursor, statements().columns(statements().subquery(self.sql)))
             types = {c.name: c.sql_type.removesuffix("[]") for c in fields_of(cursor)}
-            numerics = [c.name for c in cursor.description if type_of(cursor, c) == "numeric"]
             with (
                 path.open("wb") as file,
                 cursor.copy(traced(statements().copy_out(self.sql))) as rows,
@@ -57,8 +55,8 @@ class PostgresQuery:
         con = scratch()
         copied = macros("sources/postgres_copy.sql")
         texts = copied.texts(str(path), list(types))
-        for name in numerics:
-            if types[name] == "DOUBLE":  # it declares no width that DuckDB has
+        for name, sql_type in types.items():
+            if sql_type == "DECIMAL":  # it declares no width that DuckDB has
                 types[name] = _exact_type(*execute(con, copied.digits(texts, name)).fetchall()[0])
         typed = plan(con, copied.typed(texts, types))
         weakref.finalize(typed, id, workspace)

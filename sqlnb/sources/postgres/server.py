@@ -28,7 +28,7 @@ _TYPES: dict[str, tuple[Family, str]] = {
     "int8": ("integer", "BIGINT"),
     "float4": ("fraction", "FLOAT"),
     "float8": ("fraction", "DOUBLE"),
-    "numeric": ("fraction", "DOUBLE"),
+    "numeric": ("fraction", "DECIMAL"),
     "bool": ("boolean", "BOOLEAN"),
     "date": ("time", "DATE"),
     "timestamp": ("time", "TIMESTAMP"),
@@ -100,20 +100,13 @@ def table_named(name: str) -> Sql:
     return qualified(name_parts(name), "postgres")
 
 
-def type_of(cursor: Any, column: Any) -> str:
-    """PostgreSQL's name for the type of a result's column. A domain has that of its base."""
-    known = cursor.adapters.types.get(column.type_code)
-    if known is None:
-        return "text"
-    return "array" if known.array_oid == column.type_code else known.name
-
-
 def fields_of(cursor: Any) -> tuple[Field, ...]:
-    """The columns of a cursor's last result."""
+    """The columns of a cursor's last result. A domain comes as its base type."""
 
     def describe(column: Any) -> Field:
-        name = type_of(cursor, column)
-        if name == "array":
+        known = cursor.adapters.types.get(column.type_code)
+        name = known.name if known else "text"
+        if known and known.array_oid == column.type_code:
             return Field(column.name, "list", "VARCHAR[]")
         if (
             name == "numeric"

@@ -13,7 +13,7 @@ from sqlnb.sources.postgres.query import PostgresQuery
 from sqlnb.sources.postgres.server import Postgres, fields_of, statements, table_named
 from sqlnb.sources.remote import RemoteSource
 
-_PANDAS = {"DOUBLE": "float64", "INTEGER": "int64", "BIGINT": "int64"}
+_PANDAS = {"DOUBLE": "float64", "DECIMAL": "float64", "INTEGER": "int64", "BIGINT": "int64"}
 
 
 class PostgresSource(RemoteSource):
