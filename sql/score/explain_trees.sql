@@ -2,54 +2,86 @@
 --   P(prediction) - P(runner-up).
 -- With the prior's row, they add up to that margin. A forest's paths are summed by column.
 with recursive {{ chain }},
-nodes as materialized (
-    select {{ engine.unzip(words("node", "parent", "feature", "answer"), [
-        engine.count_to(parents | length | integer), engine.integers(parents),
-        engine.strings(features), engine.strings(answers)]) }},
-           unnest({{ shares | json | string }}::double[][]) as shares
-),
-paths as (
-    select __nb_row, {{ best }} as best, {{ second }} as second, 0 as step,
-           unnest([{% for end, leaf in ends %}{{ end | integer }} - {{ leaf }}{% if not loop.last %}, {% endif %}{% endfor %}]) as node
+explained as materialized (
+    select __nb_row, {{ best }} as best, {{ second }} as second, {{ leaves }} as leaves,
+           {{ engine.list(readings) }}::varchar[] as readings
     from {{ last }}
+),
+-- A split is known by its position, and a leaf by minus its number. A node's mix is its weight in
+-- each class, which many nodes have in common.
+nodes as materialized (
+    select node, mix, (place - 1) % len(asked) as parent, asked[parent + 1] as asked{% if answers is not none %}, answer{% endif +%}
+    from (
+        select unnest(children) as node, generate_subscripts(children, 1) as place,
+               unnest({{ engine.integers(child_mixes) }}) as mix
+{%- if answers is not none %},
+               unnest({{ engine.strings(answers) }}::varchar[]) as answer
+{%- endif +%}
+        from (select {{ engine.integers(children) }} as children)
+    ), (select {{ engine.integers(asked) }} as asked)
+    union all by name
+    select unnest({{ engine.integers(roots) }}) as node, unnest({{ engine.integers(root_mixes) }}) as mix, 0 as asked
+),
+shares as materialized (
+    select mix, class, weight / sum(weight) over (partition by mix) / {{ trees | integer }} as share
+    from (
+        select unnest({{ engine.integers(mixes.mix) }}) as mix,
+               unnest({{ engine.integers(mixes.class) }}) as class,
+               unnest({{ engine.doubles(mixes.weight) }}) as weight
+    )
+),
+reached as not materialized (
+    select __nb_row, best, second, unnest(leaves) as leaf from explained
+),
+-- From each leaf up to its root, once for each pair of classes that is compared there.
+paths as (
+    select distinct leaf, best, second, -leaf as node, 0 as step from reached
     union all
-    select __nb_row, best, second, step - 1, parent
+    select leaf, best, second, parent, step - 1
     from paths
     join nodes using (node)
-    where parent > 0
+    where parent is not null
+),
+margins as materialized (
+    select compared.*, parent, asked{% if answers is not none %}, answer{% endif %},
+           coalesce(ahead.share, 0) - coalesce(behind.share, 0) as margin
+    from (select distinct node, best, second from paths) as compared
+    join nodes using (node)
+    left join shares as ahead on ahead.mix = nodes.mix and ahead.class = best
+    left join shares as behind on behind.mix = nodes.mix and behind.class = second
 ),
 moves as (
-    select __nb_row, best, second, step, nodes.feature, nodes.answer,
-           nodes.shares[best] - nodes.shares[second] - coalesce(above.shares[best] - above.shares[second], 0) as evidence
+    select here.*, here.margin - coalesce(above.margin, 0) as evidence
+    from margins as here
+    left join margins as above on above.node = here.parent and above.best = here.best and above.second = here.second
+),
+by_leaf as (
+    select leaf, best, second, asked{% if answers is not none %}, step, answer{% endif %}, sum(evidence) as evidence
     from paths
-    join nodes using (node)
-    left join nodes as above on above.node = nodes.parent
+    join moves using (node, best, second)
+    group by all
+),
+by_row as (
+    select __nb_row, asked{% if answers is not none %}, step, answer{% endif %}, sum(evidence) as evidence
+    from reached
+    join by_leaf using (leaf, best, second)
+    group by all
 ),
 reasons as (
-{% if by_step %}
-    select __nb_row, best, second, step, feature, nullif(answer, '') as value, evidence from moves
-{% else %}
-    select summed.*, case feature when '(prior)' then null
-{% for name, value in readings.items() %}
-        when {{ name | string }} then {{ value }}
-{% endfor %}
-    end as value
-    from (select __nb_row, best, second, feature, sum(evidence) as evidence from moves group by all) as summed
-    join {{ last }} using (__nb_row)
-{% endif %}
-),
-explanations as (
     select
         __nb_row as "row",
         {{ scoring.label(word("best"), classes, label_type) }} as prediction,
-        feature,
-        value,
+        if(asked = 0, '(prior)', ({{ engine.strings(columns) }}::varchar[])[asked]) as feature,
+        {% if answers is none %}readings[asked]{% else %}answer{% endif %} as value,
         evidence,
-        {{ scoring.label(word("second"), classes, label_type) }} as runner_up{% if by_step %},
-        step{% endif +%}
-    from reasons
-    where {{ top }} is null or feature <> '(prior)'
+        {{ scoring.label(word("second"), classes, label_type) }} as runner_up,
+        row_number() over (partition by __nb_row order by round(abs(evidence), 12) desc, asked asc) as strength,
+        {% if answers is none %}strength{% else %}step{% endif %} as place
+    from by_row
+    join explained using (__nb_row)
+    where if(asked = 0, {{ top }} is null, abs(evidence) > 1e-12)
 )
-select *{% if by_step %} exclude (step){% endif %} from explanations
-qualify {{ top }} is null or row_number() over (partition by "row" order by abs(evidence) desc, feature, value) <= {{ top }}
-order by "row", {% if by_step %}step{% else %}abs(evidence) desc, feature, value{% endif %}
+select * exclude (strength, place)
+from reasons
+where {{ top }} is null or strength <= {{ top }}
+order by "row" asc, place asc

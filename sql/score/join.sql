@@ -54,7 +54,7 @@ scores as (
     select __nb_row, class, position,{% if has_zeros %} prior,{% endif +%}
 {% set intercept %}{% if has_zeros %}least(greatest(intercept, {{ log_zero | double }}), {{ (-log_zero) | double }}){% else %}intercept{% endif %}{% endset %}
 {% if link == "average" %}
-           greatest({{ intercept }} + ln(sum(evidence.score)), {{ log_zero | double }}) as score
+           if(sum(evidence.score) > 0, greatest({{ intercept }} + ln(sum(evidence.score)), {{ log_zero | double }}), {{ log_zero | double }}) as score
 {% elif link == "one_vs_all" %}
            {{ intercept }} + coalesce(sum(evidence.score), 0) as log_odds,
            least(log_odds, 0) - ln(1 + exp(-abs(log_odds))) as score  -- ln P(class against the rest)
@@ -76,7 +76,7 @@ scores as (
 {% if has_zeros %}
 -- Where every class has zero likelihood, the priors decide.
 fallbacks as (
-    select * replace (if(max(score) over (partition by __nb_row) > {{ impossible | double }}, score, ln(prior)) as score), score as log_score
+    select * replace (if(max(score) over (partition by __nb_row) > {{ impossible | double }}, score, if(prior > 0, ln(prior), {{ log_zero | double }})) as score), score as log_score
     from scores
 ),
 {% endif %}

@@ -8,14 +8,12 @@ import numpy as np
 
 from sqlnb.core import specs
 from sqlnb.core.scorecard import Density, Scorecard, Table
-from sqlnb.core.snapshot import Snapshot
-from sqlnb.core.specs import Tree
 from sqlnb.count.scan import check_readable
 from sqlnb.engine.templates import Sql, minus, render, times, total
 from sqlnb.errors import OptionError
 from sqlnb.features.expressions import Expressions
-from sqlnb.methods.trees.paths import answer, node_weights
 from sqlnb.score.decide import Decision, Outcome
+from sqlnb.score.explain_trees import path_values
 from sqlnb.score.inline import Terms, place_of
 from sqlnb.sources import Header, Source, in_duckdb
 
@@ -49,7 +47,7 @@ def explain_sql(
     best = outcome.choice(card.snapshot, decision or Decision())
     second = outcome.next_best([best])
     if card.link == "average":
-        template, values = "score/explain_trees.sql", path_values(card.snapshot, terms)
+        template, values = "score/explain_trees.sql", path_values(card, read)
     else:
         template, values = "score/explain.sql", _Contrast(terms, best, second).values(card)
         pair = [outcome.sql.pick(choice, outcome.scores) for choice in (best, second)]
@@ -152,35 +150,3 @@ class _Contrast:
             evidence = self.sql.or_nothing(times(amount, each))
             reasons.append(Reason(member, self._column_value(member), evidence))
         return reasons
-
-
-def path_values(snapshot: Snapshot, terms: Terms) -> dict[str, Any]:
-    """What trees/explain.sql needs: every tree's nodes, numbered through from 1."""
-    trees = [tree for tree in snapshot.structure.features if isinstance(tree, Tree)]
-    counts = snapshot.tally.tables(trees, snapshot.classes)
-    parents: list[int] = []
-    features: list[str] = []
-    answers: list[str] = []
-    shares, ends = [], []
-    for tree in trees:
-        weights, first = node_weights(tree, counts[tree.name].weights), len(parents) + 1
-        shares.append(weights / weights.sum(axis=1, keepdims=True) / len(trees))
-        reached_by = [(0, "(prior)", "")] * len(weights)
-        for position, split in enumerate(tree.splits):
-            for passed, branch in ((True, split.yes), (False, split.no)):
-                text = answer(split, passed) if len(trees) == 1 else ""
-                reached_by[branch] = (first + position, split.column, text)
-        parents += [parent for parent, _, _ in reached_by]
-        features += [feature for _, feature, _ in reached_by]
-        answers += [text for _, _, text in reached_by]
-        ends.append((len(parents) + 1, terms.places[tree.name]))
-    read = terms.read
-    return {
-        "by_step": len(trees) == 1,
-        "parents": parents,
-        "features": features,
-        "answers": answers,
-        "shares": np.vstack(shares),
-        "ends": ends,
-        "readings": {c.name: read.name_of(c, read.reading(c)) for c in snapshot.structure.columns},
-    }

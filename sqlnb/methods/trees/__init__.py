@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import pandas as pd
+
 from sqlnb.core.options import ColumnUse, Options
 from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
@@ -13,7 +15,7 @@ from sqlnb.count.scan import count
 from sqlnb.methods.protocol import Chosen, Method, RuleCover
 from sqlnb.methods.trees.build import leaf_counts
 from sqlnb.methods.trees.grow import Growth, grow_trees
-from sqlnb.methods.trees.paths import leaf_rules, node_weights
+from sqlnb.methods.trees.paths import leaf_rules, leaf_weights
 from sqlnb.methods.trees.splits import impurity
 from sqlnb.sources import Source
 
@@ -60,13 +62,10 @@ class DecisionTree(Method):
 
     def importance(self, card: Scorecard) -> dict[str, float]:
         """The Gini impurity that each column's splits remove."""
-        amounts: dict[str, float] = {}
-        for tree, leaves in _leaves(card.snapshot):
-            left = impurity(node_weights(tree, leaves.weights).T, "gini")
-            for position, split in enumerate(tree.splits):
-                removed = left[position] - left[split.yes] - left[split.no]
-                amounts[split.column] = amounts.get(split.column, 0) + removed
-        return amounts
+        forest = card.structure.forest
+        mixed = impurity(forest.node_weights(leaf_weights(card.snapshot)).T, "gini")
+        removed = mixed[: len(forest.splits)] - mixed[forest.children].sum(axis=0)
+        return pd.Series(removed).groupby(forest.splits["column"], sort=False).sum().to_dict()
 
     def rules(self, snapshot: Snapshot) -> list[RuleCover]:
         [(tree, leaves)] = _leaves(snapshot)
@@ -105,5 +104,5 @@ def _choices(surveyed: Structure, trees: list[Tree]) -> tuple[Choice, ...]:
 
 
 def _leaves(snapshot: Snapshot) -> list[tuple[Tree, CountTable]]:
-    trees = [tree for tree in snapshot.structure.features if isinstance(tree, Tree)]
+    trees = snapshot.structure.forest.trees
     return list(zip(trees, snapshot.tally.tables(trees, snapshot.classes).values()))

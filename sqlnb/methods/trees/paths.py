@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import ANY_NUMBER, Condition, Split, Tree
 
 
@@ -39,9 +40,7 @@ def leaf_rules(tree: Tree) -> Iterator[tuple[int, str]]:
             pending.append((branch, answers | {key: answer(split, passed)}))
 
 
-def node_weights(tree: Tree, leaves: np.ndarray) -> np.ndarray:
-    """Class weights at the splits, then at the leaves in reverse, so a branch indexes it."""
-    weights = np.vstack([np.zeros((len(tree.splits), leaves.shape[1])), leaves[::-1]])
-    for position, split in reversed(list(enumerate(tree.splits))):
-        weights[position] = weights[split.yes] + weights[split.no]
-    return weights
+def leaf_weights(snapshot: Snapshot) -> np.ndarray:
+    """Leaves x classes, for each tree in turn."""
+    tables = snapshot.tally.tables(snapshot.structure.forest.trees, snapshot.classes)
+    return np.vstack([table.weights for table in tables.values()])
