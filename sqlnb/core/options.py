@@ -90,7 +90,9 @@ class Options(Settings):
 
     bins: Any = _option(None, 'Cut numbers by "tree", "mdl", or into so many quantiles.')
     rules: Any = _option(None, "True to mine class association rules, or your own.")
-    min_support: float = _option(0.05, "A rule's least share of rows.", within=(0, 1))
+    min_support: float | None = _option(
+        None, "A rule's least share of rows. By default about 0.01.", within=(0, 1)
+    )
     min_confidence: float = _option(0.8, "A rule's least accuracy.", within=(0, 1))
     max_conditions: int = _option(4, "The most conditions in a rule.", within=(1, 4))
 
@@ -147,9 +149,10 @@ def kinds_in(given: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
 def _check(name: str, value: Any, declared: Any, about: Mapping[str, Any]) -> None:
     if about["among"] and value not in about["among"]:
         raise OptionError(f'There is no {name} "{value}". {choices(value, about["among"])}')
-    if about["within"] and not (value is None and declared == int | None):
+    if about["within"] and not (value is None and declared in (int | None, float | None)):
         low, high = about["within"]
-        wanted, noun = (Real, "a number") if declared is float else (Integral, "a whole number")
+        is_real = declared in (float, float | None)
+        wanted, noun = (Real, "a number") if is_real else (Integral, "a whole number")
         if not isinstance(value, wanted) or not low <= value <= high:
             span = f"{low:g} or more" if high >= 1e100 else f"from {low:,} to {high:,}"
             raise OptionError(f"{name} must be {noun}, {span}, not {value!r}.")

@@ -1,27 +1,29 @@
-{# Mining class association rules, one condition at a time (Apriori).
+{# Mining class association rules, one item at a time (Apriori). An item is a condition.
 
-   rows      each distinct row's class and weight
-   holds     the conditions that each row meets, and the column that each is about
-   matches   the frequent sets of conditions that each row meets #}
+   rows      each row's class and weight
+   holds     the items that each row meets, and the column that each is about
+   matches   the frequent sets of items that each row meets #}
 
 {% macro start() -%}
 create temp table matches as select row_id, 0::bigint as parent, -1 as last_column from rows
 {%- endmacro %}
 
-{# Every set that is one condition longer, with its weight in each class where that is enough.
-   Conditions are added in the order of their columns, so that each set is made once. #}
-{% macro count_longer(least_weight) -%}
+{# Every set that is one item longer, with its weight in each class where that is enough.
+   Items are added in the order of their columns, so that each set is made once. #}
+{% macro count_longer(least_weight, least_confidence) -%}
 from (
-    select parent, condition, class, sum(weight) as weight,
-           sum(sum(weight)) over (partition by parent, condition) as covered
+    select parent, item, class, sum(weight) as weight,
+           sum(sum(weight)) over same_set as covered,
+           (sum(count(*)) over same_set)::bigint as rows
     from matches
     join holds using (row_id)
     join rows using (row_id)
     where holds.column_id > matches.last_column
-    group by parent, condition, class
+    group by parent, item, class
+    window same_set as (partition by parent, item)
 )
-where weight >= {{ least_weight | double }}
-order by parent asc, condition asc, class asc
+where weight >= {{ least_weight | double }} and weight >= {{ least_confidence | double }} * covered
+order by parent asc, item asc, class asc
 {%- endmacro %}
 
 {% macro keep_frequent() -%}
@@ -29,8 +31,5 @@ create or replace temp table matches as
 select row_id, frequent.set_id as parent, holds.column_id as last_column
 from matches
 join holds using (row_id)
-join frequent using (parent, condition)
+join frequent using (parent, item)
 {%- endmacro %}
-
-{# How many pairs the next count would go through. #}
-{% macro work(columns) %}select coalesce(sum({{ columns | integer }} - 1 - last_column), 0) from matches{% endmacro %}

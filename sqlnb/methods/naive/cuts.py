@@ -1,4 +1,4 @@
-"""Supervised bins for Naive Bayes: from one tree over all columns, or by MDL for each."""
+"""Supervised bins for Naive Bayes: by a tree over all the columns, or by MDL for each."""
 
 from dataclasses import replace
 
@@ -8,13 +8,14 @@ from sqlnb.core import specs
 from sqlnb.core.options import Options
 from sqlnb.core.structure import Choice, Structure
 from sqlnb.count.scan import class_sizes, count
-from sqlnb.features.cuts import mdl_penalty, supervised_places
+from sqlnb.features.cuts import Penalty, mdl_penalty, parameter_penalty, supervised_places
 from sqlnb.features.sample import stratified_sample
 from sqlnb.methods.trees.bins import number_bins
 from sqlnb.methods.trees.grow import Growth, grow_trees
 from sqlnb.sources import Source
 
-TREE_DEPTH, TREE_LEAF = 6, 5  # unless max_depth and min_samples_leaf are given
+TREE_DEPTH = 6  # unless max_depth is given
+TREE_LEAF = 5  # unless min_samples_leaf is given
 
 
 def learn_cuts(source: Source, structure: Structure, options: Options) -> Structure:
@@ -22,13 +23,19 @@ def learn_cuts(source: Source, structure: Structure, options: Options) -> Struct
     uncut = [f for f in structure.features if isinstance(f, specs.Binned) and not f.cuts]
     if not uncut:
         return structure
-    how = "a tree" if options.bins == "tree" else "MDL"
+    numbers = structure.with_features(uncut)
     if options.bins == "tree":
-        found = _tree_cuts(source, structure, options)
+        # A tree asks about only one of several related columns, and cuts it for some of the rows.
+        # Naive Bayes uses every column on all the rows, so each also gets the cuts of its own.
+        how = "a tree"
+        together = _tree_cuts(source, structure, options)
+        alone = _own_cuts(source, numbers, options, parameter_penalty)
+        found = {name: cuts | together.get(name, set()) for name, cuts in alone.items()}
     else:
-        found = _mdl_cuts(source, structure.with_features(uncut), options)
+        how = "MDL"
+        found = _own_cuts(source, numbers, options, mdl_penalty)
     cut = {
-        feature.name: replace(feature, cuts=tuple(sorted(found.get(feature.column, ()))))
+        feature.name: replace(feature, cuts=tuple(sorted(found[feature.column])))
         for feature in uncut
     }
     notes = {choice.name: choice for choice in structure.choices}
@@ -57,7 +64,10 @@ def _tree_cuts(source: Source, structure: Structure, options: Options) -> dict[s
     return cuts
 
 
-def _mdl_cuts(source: Source, structure: Structure, options: Options) -> dict[str, set[float]]:
+def _own_cuts(
+    source: Source, structure: Structure, options: Options, penalty: Penalty
+) -> dict[str, set[float]]:
+    """Each number's cuts from its own counts alone."""
     weight = options.sample_weight
     sizes = class_sizes(source, structure, weight)
     sample = stratified_sample(source, structure, sizes, weight, options.seed)
@@ -67,6 +77,6 @@ def _mdl_cuts(source: Source, structure: Structure, options: Options) -> dict[st
     cuts = {}
     for bins, table in zip(candidates, tables.values()):
         codes = np.flatnonzero(table.weights[:-1].any(axis=1)) + 1
-        places = supervised_places(table.weights[codes - 1], penalty=mdl_penalty)
+        places = supervised_places(table.weights[codes - 1], penalty=penalty)
         cuts[bins.feature.column] = set(bins.cuts(codes[places - 1], codes[places]).tolist())
     return cuts
