@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import _check_partial_fit_first_call, check_classification_targets
 from sklearn.utils.validation import (
     _check_sample_weight,
+    assert_all_finite,
     check_consistent_length,
     check_is_fitted,
     column_or_1d,
@@ -18,15 +20,18 @@ from sklearn.utils.validation import (
 )
 
 from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.specs import Column
+from sqlnb.core.structure import Target
 from sqlnb.core.tally import add
 from sqlnb.count.batch import Batch, batch_name, count_batch
 from sqlnb.engine.database import Database, scratch
 from sqlnb.engine.templates import identifier
+from sqlnb.features.sample import preview
 from sqlnb.methods import estimate, fit_options, method_for, method_named
 from sqlnb.methods.learn import learn, survey_of
 from sqlnb.model import Model
 from sqlnb.score.predict import Output, predict
-from sqlnb.sources import Reading, Source, open_source
+from sqlnb.sources import Reading, Source, in_duckdb, open_source
 from sqlnb.store.changes import require_additive
 from sqlnb.store.store import open_store
 
@@ -86,7 +91,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> NaiveBayesClassifier:
-        self.classes_ = np.unique(self._start(X, y, sample_weight))
+        self._set_classes(np.unique(self._start(X, y, sample_weight)))
         return self
 
     @available_if(lambda self: not method_named(method_for(self.get_params())).not_additive_because)
@@ -108,25 +113,17 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
                 "more", source, structure, None if sample_weight is None else _WEIGHT
             )
             self._keep(self.snapshot_.with_tally(add([self.snapshot_.tally, batch.tally])))
-        self.classes_ = np.union1d(getattr(self, "classes_", labels), labels)
+        self._set_classes(np.union1d(getattr(self, "classes_", labels), labels))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "snapshot_")
-        snapshot, frame = self.snapshot_, self._frame(X, reset=False)
-        scored = predict(
-            self.card_, open_source(frame, scratch(), Reading()), Output(prefix=_PREFIX)
-        )
-        wanted = ", ".join(identifier(_PREFIX + name) for name in snapshot.outputs.values())
-        found = dict(zip(snapshot.outputs, scored.select(wanted).fetchnumpy().values()))
-        never_seen, target = np.zeros(len(frame)), snapshot.structure.target
-        return np.column_stack(
-            [found.get(target.text(label), never_seen) for label in self.classes_]
-        )
+        """The probability of each of `classes_`, for each row."""
+        return self._by_class(X, "p", never_seen=0)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+        """Its logarithm, which stays finite where the probability itself rounds to 0."""
+        scores = self._by_class(X, "log", never_seen=-np.inf)
+        return scores - logsumexp(scores, axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
         probabilities = self.predict_proba(X)
@@ -143,6 +140,24 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
             store.create(self.snapshot_, [whole], replace)
             return Model(store)
 
+    def _by_class(self, X: Any, stem: str, never_seen: float) -> np.ndarray:
+        """The outputs `<stem>_<label>`, in the order of `classes_`."""
+        check_is_fitted(self, "snapshot_")
+        frame, outputs = self._frame(X, reset=False), self.snapshot_.outputs
+        output = Output(prefix=_PREFIX, log_scores=stem == "log")
+        scored = predict(self.card_, open_source(frame, scratch(), Reading()), output)
+        names = (_PREFIX + stem + name.removeprefix("p") for name in outputs.values())
+        columns = scored.select(", ".join(map(identifier, names))).fetchnumpy().values()
+        found, absent = dict(zip(outputs, columns)), np.full(len(frame), never_seen, dtype=float)
+        return np.column_stack([found.get(label, absent) for label in self._labels])
+
+    def _set_classes(self, classes: np.ndarray) -> None:
+        """Keep the classes, and the text by which the model knows each."""
+        structure = self.snapshot_.structure.with_features(())
+        source = open_source(pd.DataFrame({structure.target.name: classes}), scratch(), Reading())
+        self.classes_ = classes
+        self._labels = preview(source, structure, None, complete=True).labels
+
     def _start(self, X: Any, y: Any, sample_weight: Any) -> np.ndarray:
         frame, target = self._frame(X, reset=True), str(getattr(y, "name", None) or "class")
         while target.lower() in frame.columns.str.lower():
@@ -154,7 +169,10 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         weighted = fit_options(
             given | {"sample_weight": None if sample_weight is None else _WEIGHT}
         )
-        learned = learn(source, survey_of(source, target, weighted))
+        survey = survey_of(source, target, weighted)
+        if survey.target.sql_type == "VARCHAR":  # scikit-learn compares labels exactly as given
+            survey.target = Target(Column(target, "text"), "VARCHAR")
+        learned = learn(source, survey)
         self._keep(
             Snapshot.of(learned.structure, fit_options(given).settings, learned.counted.tally())
         )
@@ -166,7 +184,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+            frame = X if isinstance(X, pd.DataFrame) else _as_pandas(X)
         else:
             frame = pd.DataFrame(
                 validate_data(self, X, reset=reset, dtype=float, ensure_all_finite=False)
@@ -177,7 +195,10 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
     def _labelled(
         self, frame: pd.DataFrame, y: Any, sample_weight: Any, target: str
     ) -> tuple[Source, np.ndarray]:
-        labels = column_or_1d(validate_data(self, y=y, reset=False), warn=True)
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        labels = column_or_1d(y, warn=True)
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         check_consistent_length(frame, labels)
         extra = {target: labels}
@@ -185,3 +206,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
             extra[_WEIGHT] = _check_sample_weight(sample_weight, labels, ensure_non_negative=True)
         rows = pd.concat([frame, pd.DataFrame(extra, index=frame.index)], axis=1)
         return open_source(rows, scratch(), Reading()), labels
+
+
+def _as_pandas(frame: Any) -> pd.DataFrame:
+    """Another library's frame, by way of DuckDB: its own `to_pandas` would need pyarrow."""
+    return in_duckdb(open_source(frame, scratch(), Reading()), "The estimator").relation.df()

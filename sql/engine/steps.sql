@@ -40,6 +40,10 @@ __nb_input as (
 {% macro about(step) %}
 {% if step == "readings" %}
 -- Each column in the type that the model knows.
+{% elif step == "cleaned" %}
+-- Text with plain spaces, without padding, and in Unicode's composed form.
+{% elif step == "parsed" %}
+-- A second look at text that was not plainly a number.
 {% elif step == "values_read" %}
 -- NaN, infinity and the spellings of "missing" become NULL.
 {% elif step == "feature_values" %}

@@ -1,94 +1,118 @@
-{# How a column of any type is read as the type that the model knows.
+{# How a column of any type is read as the type that the model knows. The rule itself, and the
+   reasons for it, are in sqlnb/core/missing.py.
 
    `family` is the type that the column arrives in, or none if that is known only when the SQL
-   runs. `otherwise` is what a value that cannot be read becomes: NULL, or an error. #}
+   runs. `absent` is a list of the spellings of "missing". `otherwise` is what a value that cannot
+   be read becomes: NULL, or an error. #}
 
-{% macro number(x, family) -%}
-{% if family in ("integer", "fraction") %}{{ engine.double(x) }}
-{%- elif family == "boolean" %}{{ engine.double(truth(x)) }}
-{%- elif family %}{{ engine.try_double(engine.text(x)) }}
-{%- else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ engine.try_double(engine.text(x)) }} end
-{%- endif %}
-{%- endmacro %}
+{# Text #}
 
-{% macro truth(x) %}case when {{ x }} then 1 when not {{ x }} then 0 end{% endmacro %}
-
-{# NaN compares as larger than any number in every engine. Squares overflow beyond this bound.
-   Text that was not plainly a number gets a second look here, so that plain numbers skip it. #}
-{% macro finite(number, markers, x, column, otherwise) -%}
-case when abs({{ number }}) < 1e100
-{%- if markers %} and not {{ engine.among(number, markers | map("double")) }}{% endif %} then {{ number }}
-{%- if x %} when {{ number }} is null and {{ x }} is not null then {{ second_look(engine.text(x), column, otherwise) }}{% endif %} end
-{%- endmacro %}
-
-{% macro second_look(text, column, otherwise) -%}
-case when {{ is_present(text, column) }} then coalesce({{ engine.try_double(engine.trim(text)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
-{%- if otherwise %}, {{ otherwise }}{% endif %}) end
-{%- endmacro %}
-
-{# A boolean is read as 1 or 0. #}
-{% macro boolean(x, column, family, otherwise) -%}
-{% if family == "boolean" %}{{ engine.double(truth(x)) }}
-{%- else %}
-{% set word = engine.lower(engine.trim(text(x, column, family, plain=true))) %}
-{{ engine.double(words_as_truth(word, engine.text(x), column, otherwise)) }}
-{%- endif %}
-{%- endmacro %}
-
-{% macro words_as_truth(word, text, column, otherwise) -%}
-case when {{ engine.among(word, ("true", "t", "yes", "y", "1", "1.0") | map("string")) }} then 1 when {{ engine.among(word, ("false", "f", "no", "n", "0", "0.0") | map("string")) }} then 0
-{%- if otherwise %} when {{ word }} is not null and {{ is_present(text, column) }} then {{ otherwise }}{% endif %} end
-{%- endmacro %}
-
-{% macro text(x, column, family, plain=false) -%}
-{% set words = ("false", "true") if plain else column.booleans %}
-{% if family == "fraction" %}{{ spelled(engine.double(x)) }}
+{# A value of any type, as the text that it would be in a file. #}
+{% macro written(x, column, family) -%}
+{% if family == "fraction" %}{{ fraction_text(x, engine.double(x), column) }}
 {%- elif family == "integer" %}{{ engine.text(x) }}
-{%- elif family == "boolean" %}{{ boolean_words(engine.text(x), words) }}
+{%- elif family == "boolean" %}{{ boolean_words(engine.text(x), column.booleans) }}
+{%- elif family == "time" and column.cleaned %}{{ engine.bytewise(engine.moment_text(x)) }}
 {%- elif family %}{{ engine.bytewise(engine.text(x)) }}
-{%- else %}case when {{ engine.is_fraction(x) }} then {{ spelled(engine.any_double(x)) }}
-{%- if words != ("false", "true") %} when {{ engine.is_boolean(x) }} then {{ boolean_words(engine.text(x), words) }}{% endif %} else {{ engine.bytewise(engine.text(x)) }} end
+{%- else %}case when {{ engine.is_fraction(x) }} then {{ fraction_text(x, engine.any_double(x), column) }}
+{%- if column.booleans != ("false", "true") %} when {{ engine.is_boolean(x) }} then {{ boolean_words(engine.text(x), column.booleans) }}{% endif %}
+{%- if column.cleaned %} when {{ engine.is_moment(x) }} then {{ engine.bytewise(engine.moment_text(x)) }}{% endif %} else {{ engine.bytewise(engine.text(x)) }} end
 {%- endif %}
 {%- endmacro %}
+
+{# A long whole DECIMAL is a code, and keeps the digits that a double would lose. #}
+{% macro fraction_text(x, number, column) -%}
+{% if column.cleaned %}
+case when abs({{ number }}) between {{ rule.LONG_NUMBER | double }} and 1e37 then {{ engine.text(exact_whole(engine.text(x))) }} else {{ spelled(number) }} end
+{%- else %}{{ spelled(number) }}{% endif %}
+{%- endmacro %}
+
+{% macro exact_whole(text) %}cast({{ text }} as decimal(38, 0)){% endmacro %}
 
 {% macro boolean_words(text, words) -%}
 case {{ text }} when 'true' then {{ words[1] | string }} when 'false' then {{ words[0] | string }} end
 {%- endmacro %}
 
-{# Text without its padding, or NULL where it spells "missing". #}
-{% macro cleaned(text, column) -%}
-{% set value = engine.trim(text) if column.trim else text %}
-{% if column.missing %}case when not {{ engine.among(value, column.missing | map("string")) }} then {{ value }} end
-{%- else %}{{ value }}{% endif %}
+{% set odd_spaces = rule.ODD_SPACES | character_class %}
+{% set padding = "^{0}+|{0}+$".format(rule.PADDING | character_class) %}
+{% macro clean(text) -%}
+{{ engine.compose(engine.replace_all(engine.replace_all(text, odd_spaces, " "), padding, "")) }}
 {%- endmacro %}
+
+{# The same, for every row: nearly all text is plain, and the test for that is cheap. #}
+{% macro clean_if_needed(text) -%}
+case when {{ engine.is_plain(text) }} then {{ text }} else {{ clean(text) }} end
+{%- endmacro %}
+
+{% macro rewritten(text, rewrites) -%}
+{% for _ in rewrites %}replace({% endfor %}{{ text }}{% for old, new in rewrites %}, {{ old | string }}, {{ new | string }}){% endfor %}
+{%- endmacro %}
+
+{% macro unless_missing(text, absent) -%}
+case when {{ engine.position(absent, text) }} is null then {{ text }} end
+{%- endmacro %}
+
+{# A model's values are clean, so text that is one of them as it stands needs no cleaning. #}
+{% macro either(text, found_as_written, found_when_clean) -%}
+coalesce({{ found_as_written }}, case when not {{ engine.is_plain(text) }} then {{ found_when_clean }} end)
+{%- endmacro %}
+
+{# Numbers #}
+
+{% macro number(x, family) -%}
+{% if family in ("integer", "fraction") %}{{ engine.double(x) }}
+{%- elif family == "boolean" %}{{ truth(x) }}
+{%- elif family %}{{ engine.try_double(engine.text(x)) }}
+{%- else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ engine.try_double(engine.text(x)) }} end
+{%- endif %}
+{%- endmacro %}
+
+{# NaN compares as larger than any number in every engine. #}
+{% macro finite(number, markers) -%}
+case when abs({{ number }}) < {{ rule.LARGEST | double }}
+{%- if markers %} and not {{ engine.among(number, markers | map("double")) }}{% endif %} then {{ number }} end
+{%- endmacro %}
+
+{# The cleaned text of a value that was not plainly a number. Plain numbers skip this work. #}
+{% macro leftover(x, number) -%}
+case when {{ number }} is null then {{ clean_if_needed(engine.text(x)) }} end
+{%- endmacro %}
+
+{% macro second_look(number, text, column, absent, otherwise) -%}
+coalesce({{ number }}, case when {{ is_present(text, absent) }} then coalesce({{ engine.try_double(rewritten(text, column.rewrites)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
+{%- if otherwise %}, {{ otherwise }}{% endif %}) end)
+{%- endmacro %}
+
+{% macro is_present(text, absent) %}{{ text }} is not null and {{ engine.position(absent, text) }} is null{% endmacro %}
 
 {# A number as a category: 1 and 1.0 are both '1'. #}
 {% macro spelled(number) -%}
-case when abs({{ number }}) < 1e18 and {{ number }} = floor({{ number }}) then {{ engine.text(whole(number)) }} when abs({{ number }}) < 1e100 then {{ engine.text(number) }} end
+case when abs({{ number }}) < 1e18 and {{ number }} = floor({{ number }}) then {{ engine.text(whole(number)) }} when abs({{ number }}) < {{ rule.LARGEST | double }} then {{ engine.text(number) }} end
 {%- endmacro %}
 
 {% macro whole(number) %}cast({{ number }} as bigint){% endmacro %}
 
-{% macro truth_name(number) %}case {{ number }} when 1 then 'true' when 0 then 'false' end{% endmacro %}
+{# Booleans, which are read as 1 or 0 #}
 
-{# Whether text is anything but a spelling of "missing". #}
-{% macro is_present(text, column) -%}
-{{ engine.position(engine.split(column.usual_missing | join(" ") | string), engine.trim(text)) }} is null
-{%- if column.missing %} and not {{ engine.among(engine.trim(text), column.missing | map("string")) }}{% endif %}
+{% macro truth(x) %}{{ engine.double(one_or_zero(x)) }}{% endmacro %}
+{% macro one_or_zero(x) %}case when {{ x }} then 1 when not {{ x }} then 0 end{% endmacro %}
+
+{% macro word_as_truth(text, absent, otherwise) -%}
+case when {{ engine.among(engine.lower(text), ("true", "t", "yes", "y", "1", "1.0") | map("string")) }} then {{ 1 | double }} when {{ engine.among(engine.lower(text), ("false", "f", "no", "n", "0", "0.0") | map("string")) }} then {{ 0 | double }}
+{%- if otherwise %} when {{ is_present(text, absent) }} then {{ otherwise }}{% endif %} end
 {%- endmacro %}
 
-{# The text of a value that was lost on the way from `x` to its reading; otherwise NULL. #}
-{% macro unreadable(x, reading, column) -%}
-case when {{ reading }} is null then case when {{ is_present(engine.text(x), column) }}
-{%- if column.type == "number" %} and {{ engine.try_double(engine.trim(engine.text(x))) }} is null{% endif %} then {{ engine.text(x) }} end end
+{% macro truth_name(number) %}case {{ number }} when 1 then 'true' when 0 then 'false' end{% endmacro %}
+
+{# Values that cannot be used #}
+
+{% macro unreadable(text, parsed, absent) -%}
+case when {{ parsed }} is null and {{ is_present(text, absent) }} then {{ text }} end
 {%- endmacro %}
 
 {% macro bad_weight(x, weight) -%}
 case when {{ weight }} is null or {{ weight }} < 0 then coalesce({{ engine.text(x) }}, 'a missing value') end
 {%- endmacro %}
 
-{% macro refusal(x, before, after) -%}
-{{ engine.fail(joined_text(before | string, engine.text(x), after | string)) }}
-{%- endmacro %}
-
+{% macro refusal(text, before, after) %}{{ engine.fail(joined_text(before | string, text, after | string)) }}{% endmacro %}
 {% macro joined_text() %}concat({{ varargs | commas }}){% endmacro %}

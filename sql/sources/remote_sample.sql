@@ -5,7 +5,9 @@
 {% macro send(source, columns, share) -%}
 select {% for column in columns %}
 {% set x = column.name | identifier %}
-{{ engine.list_as_text(engine.text_list(x)) if column.family == "list" else engine.text(engine.double(x) if column.sql_type in FLOATS else x) }} as column_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}
+{% if column.family == "list" %}{{ engine.list_as_text(engine.text_list(x)) }}
+{%- elif column.family == "time" %}{{ engine.moment_text(x) }}
+{%- else %}{{ engine.text(engine.double(x) if column.sql_type in FLOATS else x) }}{% endif %} as column_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}
 {% endfor +%}
 from (select *, {{ engine.uniform(0) }} as __nb_chance from {{ source }} as input_rows) as drawn
 where __nb_chance < {{ share | double }}

@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import ClassVar, Literal, NamedTuple
 
-from sqlnb.core.missing import MISSING_SPELLINGS
+from sqlnb.core.missing import LARGEST
 
 MISSING = "(missing)"
 OTHER = "(other)"
-ANY_NUMBER = 1e100  # a cut that every finite number is below, to part them from missing values
+ANY_NUMBER = LARGEST  # a cut that every finite number is below, to part them from missing values
 
 ColumnType = Literal["number", "text", "boolean", "list"]
 
@@ -44,11 +44,10 @@ class Column:
     name: str
     type: ColumnType
     missing: tuple[str, ...] = ()  # spellings that mean "no value"
-    trim: bool = False  # whether spaces around text are padding
+    trim: bool = False  # whether spaces around text are padding, in a model of format 1
     booleans: tuple[str, str] = ("false", "true")  # its text, if a reader takes NO and YES so
-
-    # What also means "no value" in any column that is not text.
-    usual_missing: ClassVar[tuple[str, ...]] = MISSING_SPELLINGS
+    cleaned: bool = False  # whether text is read as `missing.clean` leaves it
+    rewrites: tuple[tuple[str, str], ...] = ()  # replacements in its text, such as of a unit
 
     def name_of(self, reading: str | float) -> str:
         """A value as it is named in the counts."""

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core import limits
+from sqlnb.core.missing import clean
 from sqlnb.core.specs import Categorical, Column, respell
 from sqlnb.core.structure import Choice, Structure, Target
 from sqlnb.core.tally import COUNTS, MOMENTS, Tally, summed
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, OptionError
-from sqlnb.features.profile import Profile, typed_profile
+from sqlnb.features.column_types import typed_profile
+from sqlnb.features.profile import Profile
 from sqlnb.features.target import choose_target
-from sqlnb.sources import Field, Header, Source
+from sqlnb.sources import Field, Source
 
 
 def read_counts(
@@ -40,10 +42,9 @@ def read_counts(
     rows = rows[rows["weight"] > 0].astype(dict.fromkeys(["feature", "value", "class"], object))
     if rows.empty:
         raise DataError(f"There are no counts above 0 in {header.description}.")
-    if header.cells:
-        rows[["feature", "value", "class"]] = rows[["feature", "value", "class"]].map(
-            str.strip, na_action="ignore"
-        )
+    texts = ["feature", "value", "class"]
+    rows[texts] = rows[texts].map(clean, na_action="ignore")
+    rows["value"] = rows["value"].mask(rows["value"] == "")
 
     labels = (
         rows["class"].astype(float) if label.family in ("integer", "fraction") else rows["class"]
@@ -79,9 +80,10 @@ def _profile(name: str, values: pd.Series) -> Profile:
 
 
 def _column(name: str, values: pd.Series) -> Column:
-    typed = typed_profile(Field(name, "text", "VARCHAR"), _profile(name, values), Header(()))
+    typed = typed_profile(Field(name, "text", "VARCHAR"), _profile(name, values), ())
     is_whole_column = typed.rows.sum() == len(values)  # a counted "NA" is a category
-    return typed.column if is_whole_column else Column(name, "text")
+    is_as_written = is_whole_column and not typed.column.rewrites
+    return typed.column if is_as_written else Column(name, "text", ("",), cleaned=True)
 
 
 def _class_sizes(

@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlnb.core import specs
 from sqlnb.engine.templates import Sql, render
-from sqlnb.features.expressions import Expressions, GroupKey
+from sqlnb.features.expressions import Expressions
+from sqlnb.features.readings import GroupKey
 
 MOST_GROUPING_SETS = 40  # each takes some 8 MB a thread, and a millisecond to plan
 NUMBERS_PER_SUM = 400

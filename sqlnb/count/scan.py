@@ -12,8 +12,10 @@ from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally, pool, summed
 from sqlnb.count.query import count_sql
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError
-from sqlnb.features.expressions import Expressions, unreadable_message
+from sqlnb.features.expressions import Expressions
+from sqlnb.features.readings import unreadable_message
 from sqlnb.features.sample import Preview
+from sqlnb.features.sizes import refuse_huge_features
 from sqlnb.features.survey import no_rows
 from sqlnb.sources import Source
 
@@ -25,6 +27,7 @@ class Unreadable(DataError):
     def __init__(self, column: Column, value: str) -> None:
         super().__init__(unreadable_message(column, value))
         self.column = column
+        self.value = value
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def count(
 
     Without one, or where that proves too far from a class, the class means are found first.
     """
+    if preview is not None and not in_two_passes:
+        refuse_huge_features(source, structure, preview)
     centres = None if preview is None or in_two_passes else preview.centres()
     sql = count_sql(
         Expressions(structure, source.header, source.dialect, strict=False),

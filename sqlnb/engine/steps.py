@@ -12,6 +12,8 @@ HELPER_PREFIX = "__nb_"
 # These come first, in this order, whenever they are used. Other steps follow as they are named.
 FIRST_STEPS = (
     "readings",
+    "cleaned",
+    "parsed",
     "values_read",
     "feature_values",
     "combinations",

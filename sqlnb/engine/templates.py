@@ -20,6 +20,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup as Sql
 
+from sqlnb.core import missing
 from sqlnb.errors import OptionError, choices
 
 __all__ = ["DISTRIBUTIONS", "Sql", "engine", "identifier", "macros", "quoting", "render"]
@@ -176,6 +177,19 @@ def _word_characters() -> str:
     return "_" + "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in runs)
 
 
+def _character_class(characters: Iterable[str]) -> str:
+    """A regular expression for any one of some characters, none of which is special in a class."""
+    codes = np.unique([ord(character) for character in characters])
+    runs = np.split(codes, np.flatnonzero(np.diff(codes) > 1) + 1)
+    ranges = (chr(run[0]) + (f"-{chr(run[-1])}" if len(run) > 1 else "") for run in runs)
+    return f"[{''.join(ranges)}]"
+
+
+def _visible_pattern(regex: str) -> str:
+    """A regular expression for DuckDB, with the characters that cannot be seen as escapes."""
+    return "".join(c if c.isprintable() else f"\\x{{{ord(c):X}}}" for c in regex)
+
+
 def _json(items: Any) -> str:
     if (
         isinstance(items, np.ndarray)
@@ -240,12 +254,15 @@ def _environment(dialect: str) -> jinja2.Environment:
         "integer": lambda number: Sql(operator.index(number)),
         "json": _json,
         "type_name": quote.type_name,
+        "character_class": _character_class,
+        "visible_pattern": _visible_pattern,
         "operand": _operand,
         "commas": _joined,
         "total": total,
         "comment": _comment,
     }
     environment.globals |= {
+        "rule": missing,
         "word": _word,
         "zip": zip,
         "word_characters": _word_characters,

@@ -1,231 +1,227 @@
-"""Choosing a structure: a sample guides the choice, and the full counts then confirm it."""
+"""Choosing a structure: a sample guides the choice, and the whole source then confirms it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sqlnb.core import limits, specs
-from sqlnb.core.options import ColumnUse, Options, names_in
-from sqlnb.core.specs import Column
+from sqlnb.core.missing import clean
+from sqlnb.core.options import ColumnUse, Options
+from sqlnb.core.specs import Column, Feature
 from sqlnb.core.structure import Choice, Structure
 from sqlnb.core.tally import Tally, pool
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features import kinds
-from sqlnb.features.kinds import Decision
-from sqlnb.features.profile import Profile, as_numbers, as_text, typed_profile
+from sqlnb.features.column_types import as_text, has_long_numbers, typed_profile
+from sqlnb.features.kinds import Proposal
+from sqlnb.features.profile import Profile
+from sqlnb.features.requested import as_requested
 from sqlnb.features.sample import take_sample
+from sqlnb.features.selection import Selection
+from sqlnb.features.sizes import ESTIMATE_ERROR, rough_distinct
 from sqlnb.features.target import choose_target
 from sqlnb.sources import Field, Source
 
-DEFAULT_GROUP = "counts"  # the feature made of every number column whose kind is "multinomial"
+_BAG_OPTIONS = ("ngrams", "min_count", "complement")
 
 
 class Survey:
-    """The decision for each column of a source, open to revision until the counts agree."""
+    """The proposal for each column of a source, open to revision until the counts agree."""
 
     def __init__(self, source: Source, target: str, options: Options, use: ColumnUse) -> None:
         self.source = source
         self.header = source.header
         self.options = options
         self.use = use
-        label = self.header.find(target, "the target")
-        weight = options.sample_weight
-        roles = [label] + ([] if weight is None else [self.header.find(weight, "the weight")])
-        self._asked: dict[str, dict[str, Any]] = {}
-        self._groups: list[specs.Feature] = []
-        self._fields = self._choose_fields(roles)
+        self._label = self.header.find(target, "the target")
+        roles = [self._label]
+        if options.sample_weight is not None:
+            roles.append(self.header.find(options.sample_weight, "the weight"))
+        self._selection = Selection(self.header, roles, options)
+        self._fields = self._selection.fields
         limits.check_features(len(self._fields))
 
-        read = [*roles, *self._fields.values()]
-        self.sample, self.complete = take_sample(source, [field.name for field in read])
-        self._revised = False
-        self._raw = self._raw_profiles(read, weighted=weight is not None)
-        self.target = choose_target(label, self._raw[label.name], self.header)
-        self._decisions = {name: self._decide(name, self._raw[name]) for name in self._fields}
-        limits.check_classes(
-            label.name, self._raw[label.name].distinct, len(self.structure.features)
-        )
-        self._refuse_huge_columns()
+        fields = [*roles, *self._fields.values()]
+        self.sample, self.complete = take_sample(source, [field.name for field in fields])
+        self.confirmed = self.complete  # whether the whole source has had its say
+        self._raw = self._raw_profiles(fields)
+        labels = self._raw[self._label.name]
+        self.target = choose_target(self._label, labels, self.header)
+        self._profiles: dict[str, Profile] = {}
+        self._proposals = {name: self._propose(name) for name in self._fields}
+        self._keep_false_identifiers()
+        limits.check_classes(self._label.name, labels.distinct, len(self.structure.features))
+        self._refuse_idle_options()
 
     @property
     def structure(self) -> Structure:
-        grouped = {name for group in self._groups for name in group.columns}
-        decisions = self._decisions.items()
-        features = [
-            made.feature for name, made in decisions if made.feature and name not in grouped
-        ]
+        groups = self._selection.groups
+        grouped = {name for group in groups for name in group.columns}
+        own = {name: made for name, made in self._proposals.items() if name not in grouped}
         notes = [
             Choice(name, made.feature.kind if made.feature else None, made.reason)
-            for name, made in decisions
-            if name not in grouped
+            for name, made in own.items()
         ]
-        notes += [
-            Choice(g.name, g.kind, f"counts in {len(g.columns)} columns") for g in self._groups
-        ]
-        columns = tuple(made.column for made in self._decisions.values())
-        every = Structure(self.target, columns, (), tuple(notes))
-        return every.with_features([*features, *self._groups])
+        notes += [Choice(g.name, g.kind, f"counts in {len(g.columns)} columns") for g in groups]
+        columns = tuple(made.column for made in self._proposals.values())
+        features = [made.feature for made in own.values() if made.feature]
+        return Structure(self.target, columns, (), tuple(notes)).with_features([*features, *groups])
 
-    def retry_as_text(self, column: Column) -> bool:
-        """Categories that were all numbers in the sample may prove to be codes. Say if they can."""
-        decision = self._decisions.get(column.name)
-        if decision is None or not isinstance(decision.feature, specs.Categorical):
-            return False
-        if self._fields[column.name].family != "text":
-            return False
-        text = as_text(self._raw[column.name], self.header.missing(column.name), self.header.cells)
-        self._decisions[column.name] = replace(decision, column=text.column)
-        return True
+    def doubts(self) -> Structure:
+        """The features whose counts over the whole source might overturn a proposal."""
+        features: list[Feature] = []
+        for name, profile in self._profiles.items():
+            proposal = self._proposals[name]
+            if isinstance(proposal.feature, specs.Categorical):
+                is_few = profile.column.type == "number" and profile.is_few
+                features += [proposal.feature] * (is_few or profile.distinct < 2)
+            elif proposal.feature and self._may_number_the_rows(profile):
+                features.append(specs.Numeric(name, name))
+        return self.structure.with_features(features)
 
-    def revise(self, tally: Tally) -> bool:
-        """Decide again where the counts show a whole column. Say if that calls for a new count."""
-        if self.complete or self._revised:
-            return False
-        before = self.structure
-        for name, rows in tally.counts.groupby("feature", sort=False):
-            self._revise_categories(str(name), rows)
-        for name in set(self._fields) - set(tally.counts["feature"].unique()):
-            self._revise_categories(name, tally.counts[:0])
+    def revise(self, counted: Structure, tally: Tally) -> bool:
+        """Propose again where the counts show a whole column. Say if that calls for a new count."""
+        before, rows = self.structure, tally.classes["n"].sum()
+        counts = dict(iter(tally.counts.groupby("feature", sort=False)))
+        for feature in counted.features:
+            if isinstance(feature, specs.Categorical) and feature.name in self._profiles:
+                self._revise_categories(feature, counts.get(feature.name, tally.counts[:0]), rows)
         for row in pool(tally.moments, ("feature",)).itertuples():
             # Only 0, 1, 2, ... in some order has this variance among distinct whole numbers.
             is_run = np.isclose(row.m2 / row.weight, (float(row.n) ** 2 - 1) / 12, rtol=1e-9)
-            if is_run and not self._is_wanted(row.feature):
-                self._decisions[row.feature] = Decision(
-                    before.column[row.feature], None, "a row number"
-                )
-        self._revised, after = True, self.structure
-        types = {(column.name, column.type) for column in before.columns}
-        return not set(after.features) <= set(before.features) or any(
-            (column.name, column.type) not in types for column in after.columns
-        )
+            if is_run and not self._selection.is_wanted(row.feature):
+                column = before.column[row.feature]
+                self._proposals[row.feature] = Proposal(column, None, kinds.ROW_NUMBER)
+        self.confirmed, after = True, self.structure
+        is_subset = set(after.features) <= set(before.features)
+        return not (is_subset and set(after.columns) <= set(before.columns))
 
-    def _revise_categories(self, name: str, counts: pd.DataFrame) -> None:
-        decision = self._decisions.get(name)
-        if decision is None or not isinstance(decision.feature, specs.Categorical):
-            return
-        if name in self._asked or decision.column.type == "boolean":
-            return
+    def admit(self, column: Column, value: str) -> bool:
+        """Propose again, knowing of a value that the sample hid. Say if the column now reads it."""
+        name = column.name
+        if name not in self._raw or self.header.find(name, "").family != "text":
+            return False
+        self._raw[name] = self._raw[name].including(value)
+        if name == self._label.name:
+            self.target = choose_target(self._label, self._raw[name], self.header)
+            return self.target.column != column
+        self._proposals[name] = self._propose(name)
+        return self._proposals[name].column != column
+
+    def _propose(self, name: str) -> Proposal:
+        field, raw, marks = self._fields[name], self._raw[name], self.header.missing(name)
+        if asked := self._selection.asked.get(name):
+            return as_requested(field, raw, marks, asked, self.options, self.use)
+        self._profiles[name] = typed_profile(field, raw, marks)
+        return self._infer(name, self._selection.is_wanted(name))
+
+    def _infer(self, name: str, wanted: bool) -> Proposal:
+        return kinds.infer(self._fields[name], self._profiles[name], self.options, self.use, wanted)
+
+    def _revise_categories(
+        self, feature: specs.Categorical, counts: pd.DataFrame, all_rows: float
+    ) -> None:
+        name, sampled = feature.name, self._profiles[feature.name]
+        if feature.missing_is_value:
+            counts = counts[counts["value"] != specs.MISSING]
         rows, weights = counts["n"].to_numpy(float), counts["weight"].to_numpy()
-        whole = Profile.of(decision.column, counts["value"], rows, weights, True)
-        if decision.column.type == "number":
-            whole = as_numbers(whole, self.header.missing(name))
-        elif self._fields[name].family == "text" and whole.distinct <= 100_000:
-            typed = typed_profile(self._fields[name], whole, self.header)
-            whole = replace(typed, column=decision.column) if typed.column.type == "text" else typed
-        self._decisions[name] = self._infer(name, whole)
+        whole = Profile.of(sampled.column, counts["value"].to_numpy(object), rows, weights, True)
+        whole = replace(whole, missing_rows=all_rows - rows.sum())
+        if sampled.column.type != "text" or sampled.distinct <= 1000:  # or else it is plainly text
+            as_written = replace(self._fields[name], family="text")
+            typed = typed_profile(as_written, whole, self.header.missing(name))
+            is_settled = typed.column.type == sampled.column.type and sampled.distinct > 1
+            whole = replace(typed, column=sampled.column) if is_settled else typed
+        self._profiles[name] = whole
+        self._proposals[name] = self._infer(name, self._selection.is_wanted(name))
 
-    def _decide(self, name: str, raw: Profile) -> Decision:
-        field = self._fields[name]
-        typed = typed_profile(field, raw, self.header)
-        if name in self._asked:
-            return kinds.grant(
-                field, raw, typed, self._asked[name], self.options, self.use, self.header
-            )
-        return self._infer(name, typed)
+    def _may_number_the_rows(self, profile: Profile) -> bool:
+        """Whether a sample's numbers are whole, all differ, and span no more than the rows."""
+        if profile.column.type != "number" or profile.distinct < max(profile.rows.sum(), 2):
+            return False
+        return profile.whole and np.ptp(profile.values) < self.source.size
 
-    def _infer(self, name: str, profile: Profile) -> Decision:
-        return kinds.infer(
-            self._fields[name], profile, self.options, self.use, self._is_wanted(name)
-        )
+    def _keep_false_identifiers(self) -> None:
+        """A small sample of a wide table may show no repeats of values that often recur."""
+        reasons = (kinds.ALL_DIFFER, kinds.MOST_DIFFER)
+        suspects = [
+            name
+            for name, proposal in self._proposals.items()
+            if proposal.reason in reasons and not self.complete
+            # A sample of n rows from k values has about n * n / 2k repeats.
+            if self._profiles[name].rows.sum() ** 2 / (2 * limits.VALUES) < 20
+        ]
+        for name, (values, rows) in rough_distinct(self.source, suspects).items():
+            if values * ESTIMATE_ERROR < min(0.95 * rows, limits.VALUES):
+                self._proposals[name] = self._infer(name, wanted=True)
 
-    def _is_wanted(self, name: str) -> bool:
-        return self.options.features is not None or name in self._asked
-
-    def _choose_fields(self, roles: list[Field]) -> dict[str, Field]:
-        """The columns to consider, by the options features, kinds and exclude."""
-        options, header = self.options, self.header
-        listed = options.features
-        if not isinstance(options.kinds, Mapping | None):
-            raise OptionError('kinds maps columns to kinds, as in kinds={"age": "binned"}.')
-        asked = {**(listed if isinstance(listed, Mapping) else {}), **(options.kinds or {})}
-        group_names = self._note_kinds({k: v for k, v in asked.items() if v is not None})
-        if listed is None:
-            names = [field.name for field in header.fields if field not in roles]
-        else:
-            wanted = [name for name in names_in(listed) if name not in group_names]
-            names = [header.find(name, "named in features").name for name in wanted]
-            names += [name for group in self._groups for name in group.columns]
-        for role, field in zip(("target", "weight"), roles):
-            if field.name in names or field.name in self._asked:
-                raise OptionError(f'"{field.name}" is the {role}, so it cannot be a feature too.')
-        excluded = {
-            header.find(name, "named in exclude").name for name in names_in(options.exclude)
-        }
-        chosen = {name: header.find(name, "") for name in names if name not in excluded}
-        for name in self._asked.keys() - chosen.keys():
-            raise OptionError(
-                f'"{name}" has a kind but is not among the features. Drop one of the two.'
-            )
-        if not chosen:
-            raise DataError(f"There is no column to learn from in {header.description}.")
-        return chosen
-
-    def _note_kinds(self, asked: Mapping[str, Any]) -> set[str]:
-        """Record each kind by its column. Returns the names that stand for groups of columns."""
-        groups: dict[str, dict[str, Any]] = {}
-        for name, given in asked.items():
-            kind = kinds.parse_kind(name, given)
-            if "columns" in kind:
-                groups[name] = kind
-                continue
-            field = self.header.find(name, "given a kind")
-            if kind["kind"] == "multinomial" and field.family != "list":
-                groups.setdefault(DEFAULT_GROUP, kind | {"columns": []})["columns"].append(name)
-            else:
-                self._asked[field.name] = kind
-        for name, kind in groups.items():
-            members = [self.header.find(m, f'in "{name}"').name for m in names_in(kind["columns"])]
-            if not members or (
-                self.header.get(name) and self.header.find(name, "").name not in members
-            ):
+    def _refuse_idle_options(self) -> None:
+        features = self.structure.features
+        for option in filter(self.options.changes, _BAG_OPTIONS):
+            if not any(hasattr(feature, option) for feature in features):
+                needed = "text" if option == "ngrams" else "text or a multinomial"
                 raise OptionError(
-                    f'The group "{name}" needs columns, and a name that no other has.'
+                    f"{option} has no effect, since no feature is {needed}. Leave it out, or "
+                    'give a column its kind, as in kinds={"note": "text"}.'
                 )
-            self._asked |= {member: {"kind": "gaussian"} for member in members}  # read as numbers
-            self._groups.append(kinds.count_columns(name, members, kind, self.options))
-        return {name for name in groups if name in asked and "columns" in asked[name]}
 
-    def _raw_profiles(self, fields: list[Field], weighted: bool) -> dict[str, Profile]:
-        sql = render("features/peek.sql", source=self.sample.table, columns=fields)
-        arrays = self.sample.arrays(sql)
+    def _raw_profiles(self, fields: list[Field]) -> dict[str, Profile]:
+        """The sample's labelled rows. `fields` begin with the target and any weight."""
+        arrays = self._columns(fields)
         weights = np.ones(len(arrays[0]))
-        if weighted:
+        if self.options.sample_weight is not None:
             weights = np.asarray(pd.to_numeric(arrays[1], errors="coerce"), dtype=float)
-        # A bad weight is kept here, and reported by the count.
-        kept = pd.notna(arrays[0]) & (weights != 0)
-        weights = np.where((weights > 0) & np.isfinite(weights), weights, 1)[kept]
-        if self.complete and not kept.any():
-            raise no_rows(self.source, fields[0].name, len(kept))
         ones = np.ones(len(weights))
+        label = Column(self._label.name, "text")
+        # A bad weight is kept here, and reported by the count.
+        kept = _is_labelled(self._label, arrays[0], self.header.missing(label.name)) & (
+            weights != 0
+        )
+        weights = np.where((weights > 0) & np.isfinite(weights), weights, 1)
+        if self.complete and not kept.any():
+            raise no_rows(self.source, label.name, len(kept))
         return {
             field.name: Profile.of(
-                Column(field.name, "text"), array[kept], ones, weights, self.complete
+                Column(field.name, "text"), array[kept], ones[kept], weights[kept], self.complete
             )
             for field, array in zip(fields, arrays)
         }
 
-    def _refuse_huge_columns(self) -> None:
-        """Categories that are mostly new in a sample may be millions, too many to count first."""
-        suspects = [
-            name
-            for name, decision in self._decisions.items()
-            if isinstance(decision.feature, specs.Categorical)
-            and not self.complete
-            and self._raw[name].distinct > 0.98 * self._raw[name].rows.sum() > 0
-        ]
-        if suspects:
+    def _columns(self, fields: list[Field]) -> list[np.ndarray]:
+        """The sample as doubles or as text. Exact numbers that a double would blur are text."""
+
+        def fetch(as_numbers: set[str]) -> list[np.ndarray]:
             sql = render(
-                "features/distinct.sql",
-                self.source.dialect,
-                source=self.source.table,
-                names=suspects,
+                "features/profile.sql",
+                source=self.sample.table,
+                fields=fields,
+                as_numbers=as_numbers,
+                text_column=Column("", "text", cleaned=True),
             )
-            for name, roughly in zip(suspects, self.source.fetch(sql).iloc[0]):
-                limits.check_values(name, int(roughly / 1.6))  # allowing for the estimate's error
+            return self.sample.arrays(sql)
+
+        numeric = {f.name for f in fields if f.family in ("integer", "fraction", "boolean")}
+        arrays = fetch(numeric)
+        long = {
+            field.name
+            for field, values in zip(fields, arrays)
+            if field.name in numeric and field.sql_type not in ("DOUBLE", "FLOAT")
+            if has_long_numbers(values)
+        }
+        return fetch(numeric - long) if long else arrays
+
+
+def _is_labelled(field: Field, labels: np.ndarray, marks: tuple[str, ...]) -> np.ndarray:
+    if field.family != "text":
+        return pd.notna(labels)
+    codes, distinct = pd.factorize(labels)
+    ones = np.ones(len(distinct))
+    missing = as_text(Profile(Column(field.name, "text"), distinct, ones, ones, False), marks)
+    return np.array([*(clean(label) not in missing.column.missing for label in distinct), False])[
+        codes
+    ]
 
 
 def no_rows(source: Source, target: str, rows: int) -> DataError:

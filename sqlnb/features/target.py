@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +16,8 @@ from sqlnb.engine.database import scratch
 from sqlnb.engine.execute import execute
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, notify
-from sqlnb.features.profile import Profile, as_text, typed_profile
+from sqlnb.features.column_types import as_text, typed_profile
+from sqlnb.features.profile import Profile
 from sqlnb.sources import Field, Header
 
 
@@ -24,24 +26,25 @@ def choose_target(field: Field, raw: Profile, header: Header) -> Target:
     if field.family in ("list", "nested"):
         raise DataError(f'The target "{name}" is {field.sql_type}. A label must be a single value.')
     limits.check_classes(name, raw.distinct)
-    typed = typed_profile(field, raw, header)
+    typed = typed_profile(field, raw, marks)
     if typed.column.type == "number" and not typed.whole and typed.distinct > 20:
         notify(f'The target "{name}" looks like a measurement. Each distinct value is a class.')
-    if field.family in ("integer", "fraction"):
-        return Target(Column(name, "number", marks), field.sql_type)
     if field.family == "boolean":
         return Target(Column(name, "boolean"), "BOOLEAN")
+    if field.family == "integer" or raw.values.dtype != object:
+        return Target(Column(name, "number", marks), field.sql_type)
     if field.family != "text":
-        return Target(Column(name, "text", marks), field.sql_type)
-    text = as_text(raw, marks, header.cells)
+        return Target(Column(name, "text", marks, cleaned=True), field.sql_type)
+    text = as_text(raw, marks)
     # A file's labels take the type that prints them back as they were written.
     if header.cells and text.distinct:
         if set(text.values) <= {"true", "false"}:
             return Target(typed.column, "BOOLEAN")
-        if typed.column.type == "number" and typed.distinct == text.distinct:
+        is_plain = typed.column.type == "number" and not typed.column.rewrites
+        if is_plain and typed.distinct == text.distinct:
             is_whole = all(re.fullmatch(r"-?\d+", label) for label in text.values)
             return Target(typed.column, "BIGINT" if is_whole else "DOUBLE")
-    return Target(text.column, "VARCHAR")
+    return Target(replace(text.column, rewrites=()), "VARCHAR")
 
 
 def refuse_near_duplicates(

@@ -43,7 +43,10 @@ def survey_of(source: Source, target: str, options: Options) -> Survey:
 
 def learn(source: Source, survey: Survey, fold: str | None = None) -> Learned:
     """Choose the structure that the options ask for, and count by it."""
-    return _confirmed(source, survey, fold, method_named(survey.options.method).choose_structure)
+    method = method_named(survey.options.method)
+    # Counts by another structure than the survey's own could not confirm it afterwards.
+    builds_on_it = method.uses_labels(survey.options) or bool(survey.options.rules)
+    return _confirmed(source, survey, fold, method.choose_structure, confirm_first=builds_on_it)
 
 
 def learn_fixed(source: Source, survey: Survey) -> Learned:
@@ -52,28 +55,41 @@ def learn_fixed(source: Source, survey: Survey) -> Learned:
 
 
 def _confirmed(
-    source: Source, survey: Survey, fold: str | None, choose: Callable[..., Chosen]
+    source: Source,
+    survey: Survey,
+    fold: str | None,
+    choose: Callable[..., Chosen],
+    confirm_first: bool = False,
 ) -> Learned:
     """Count, and count again whenever the counts prove the survey's sample misleading."""
     weight = survey.options.sample_weight
     while True:
-        surveyed = survey.structure
         try:
-            structure, counted = choose(source, surveyed, survey.options)
+            if confirm_first and not survey.confirmed:
+                _settle_doubts(survey)
+            structure, counted = choose(source, survey.structure, survey.options)
             seen = preview(survey.sample, structure, weight, survey.complete)
             counted = counted or count(source, structure, weight, seen, fold)
         except Unreadable as error:
-            if survey.retry_as_text(error.column):
+            if survey.admit(error.column, error.value):
                 continue
             raise
-        if structure is not surveyed or survey.complete:
+        if survey.confirmed:
             break
-        if not survey.revise(counted.tally()):
+        if not survey.revise(structure, counted.tally()):
             structure = survey.structure  # perhaps without some columns, but nothing new
             counted, seen = counted.only(structure.features), seen.only(structure)
             break
     report_count(source, structure, counted, seen)
     return Learned(structure, counted, seen)
+
+
+def _settle_doubts(survey: Survey) -> None:
+    doubts, weight = survey.doubts(), survey.options.sample_weight
+    if doubts.features:
+        seen = preview(survey.sample, doubts, weight, complete=False)
+        survey.revise(doubts, count(survey.source, doubts, weight, seen).tally())
+    survey.confirmed = True
 
 
 def require_two_classes(target: str, labels: list[str]) -> None:

@@ -96,13 +96,14 @@ def test_very_low_scores_do_not_underflow():
     assert_close(shares(scored), [[0.731059, 0.268941]], 1e-6)
 
 
-def test_zero_likelihood_in_every_class_gives_the_priors_by_finite_literals():
+def test_zero_likelihood_in_every_class_gives_the_priors():
     rows = table([("a", "u", "A"), ("a", "u", "A"), ("b", "v", "B")], "x z y")
     model = sqlnb.fit(rows, "y", alpha=0)
     assert model.predict_one({"x": "a", "z": "v"})["p_A"] == pytest.approx(2 / 3)
     assert model.predict_one({"x": "a", "z": "u"})["p_B"] == 0
-    assert not {"inf", "nan"} & set(
-        model.to_sql("t").lower().replace("'", " ").replace(",", " ").split()
+    exported = model.to_sql("rows")
+    assert_close(
+        shares(model.con.from_df(rows).query("rows", exported)), shares(model.predict(rows))
     )
     assert np.isposinf(model.explain(rows[:1], top=1).df()["evidence"][0])
 

@@ -12,6 +12,21 @@
 {# A number that is about to be multiplied by itself, or by another that may be as small. #}
 {% macro factor(x) %}{{ x }}{% endmacro %}
 
+{# A regular expression, in the syntax that all three engines share, as a literal. #}
+{% macro pattern(regex) %}{{ regex | visible_pattern | string }}{% endmacro %}
+{% macro replace_all(text, regex, new) %}regexp_replace({{ text }}, {{ engine.pattern(regex) }}, {{ new | string }}, 'g'){% endmacro %}
+{# Unicode's composed normal form, NFC. #}
+{% macro compose(text) %}nfc_normalize({{ text }}){% endmacro %}
+{# A quick test that only ASCII without padding passes. #}
+{% macro is_plain(text) %}(length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
+{# The spellings of "missing", as a list. #}
+{% macro spellings(texts) %}{{ engine.strings(texts) }}{% endmacro %}
+
+{# A date or a time as ISO text. An instant is written in UTC, whatever the session's zone. #}
+{% macro moment_text(x) -%}
+case when {{ is_moment(x) }} then timezone('UTC', {{ text(x) }}::timestamptz)::varchar || '+00' else {{ text(x) }} end
+{%- endmacro %}
+
 {# A column's own collation, such as NOCASE, would merge categories. #}
 {% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
 
@@ -19,6 +34,8 @@
 {% macro is_numeric(x) %}typeof({{ x }})[:4] not in ('VARC', 'ENUM'){% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'BOOLEAN'{% endmacro %}
 {% macro is_fraction(x) %}typeof({{ x }})[:5] in ('DOUBL', 'FLOAT', 'DECIM'){% endmacro %}
+{# Whether `moment_text` differs from `text`. #}
+{% macro is_moment(x) %}typeof({{ x }}) = 'TIMESTAMP WITH TIME ZONE'{% endmacro %}
 {% macro any_double(x) %}{{ double(x) }}{% endmacro %}
 
 {% macro list(items) %}[{{ items | commas }}]{% endmacro %}

@@ -13,6 +13,21 @@
 {% macro bytewise(text) %}({{ text }} collate "C"){% endmacro %}
 {% macro distinct_count(x) %}count(distinct {{ x }}){% endmacro %}
 
+{% macro compose(text) -%}
+case getdatabaseencoding() when 'UTF8' then normalize({{ text }}) else {{ text }} end
+{%- endmacro %}
+{% macro is_plain(text) %}({{ text }} !~ '^ | $|[^ -~]'){% endmacro %}
+{% macro spellings(texts) -%}
+array[{% for text in texts %}{{ unicode(text) if text in ("–", "—") else text | string }}{% if not loop.last %}, {% endif %}{% endfor %}]
+{%- endmacro %}
+
+{# JSON has ISO dates, whatever DateStyle is. #}
+{% macro iso(x) %}(to_jsonb({{ x }}) #>> '{}'){% endmacro %}
+{% macro in_utc(x) %}{{ iso(x) }}::timestamptz at time zone 'UTC'{% endmacro %}
+{% macro moment_text(x) -%}
+replace(case when {{ base_type(x) }} = 'timestamptz'::regtype then {{ iso(in_utc(x)) }} || '+00' else {{ iso(x) }} end, 'T', ' ')
+{%- endmacro %}
+
 {% macro try_double(text) -%}
 case when {{ text }} ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity) *$' then cast({{ text }} as float8) end
 {%- endmacro %}
@@ -30,6 +45,7 @@ case when {{ text }} ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|na
 {% macro is_numeric(x) %}{{ base_type(x) }} in ('int2'::regtype, 'int4', 'int8', 'float4', 'float8', 'numeric'){% endmacro %}
 {% macro is_boolean(x) %}{{ base_type(x) }} = 'bool'::regtype{% endmacro %}
 {% macro is_fraction(x) %}{{ base_type(x) }} in ('float4'::regtype, 'float8', 'numeric'){% endmacro %}
+{% macro is_moment(x) %}{{ base_type(x) }} in ('date'::regtype, 'timestamp', 'timestamptz'){% endmacro %}
 {% macro any_double(x) -%}
 case when {{ base_type(x) }} = 'float4'::regtype then {{ text(x) }}::float4 else {{ text(x) }}::float8 end
 {%- endmacro %}

@@ -8,6 +8,21 @@
 {# A cast to string has dropped any collation already. #}
 {% macro bytewise(text) %}{{ text }}{% endmacro %}
 
+{% macro pattern(regex) %}{{ regex | string }}{% endmacro %}
+{% macro replace_all(text, regex, new) %}regexp_replace({{ text }}, {{ pattern(regex) }}, {{ new | string }}){% endmacro %}
+{# Spark SQL has no function for this, but ships with ICU. `reflect` would turn NULL into 'null'. #}
+{% macro compose(text) -%}
+case when {{ text }} is not null then reflect('com.ibm.icu.text.Normalizer', 'compose', {{ text }}, false) end
+{%- endmacro %}
+{% macro is_plain(text) -%}
+(length({{ text }}) = octet_length({{ text }}) and {{ text }} >= '!' and right({{ text }}, 1) >= '!')
+{%- endmacro %}
+
+{# A column of any type can be cast to a variant, and a variant to any type. #}
+{% macro moment_text(x) -%}
+case when {{ is_moment(x) }} then concat(cast(timestampadd(microsecond, unix_micros(try_cast(cast({{ x }} as variant) as timestamp)), timestamp_ntz'1970-01-01 00:00:00') as string), '+00') else {{ text(x) }} end
+{%- endmacro %}
+
 {# Spark's cast would also take '1d' and '1f' for numbers. #}
 {% macro try_double(text) -%}
 case when {{ text }} not rlike '[0-9.][dDfF] *$' then try_cast({{ text }} as double) end
@@ -15,6 +30,7 @@ case when {{ text }} not rlike '[0-9.][dDfF] *$' then try_cast({{ text }} as dou
 
 {% macro is_numeric(x) %}typeof({{ x }}) not in ('string', 'boolean'){% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'boolean'{% endmacro %}
+{% macro is_moment(x) %}typeof({{ x }}) = 'timestamp'{% endmacro %}
 {% macro is_fraction(x) %}left(typeof({{ x }}), 5) in ('doubl', 'float', 'decim'){% endmacro %}
 
 {% macro list(items) %}array({{ items | commas }}){% endmacro %}

@@ -1,0 +1,243 @@
+"""Columns as SQL: how a column of any type is read as the type that the model knows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from sqlnb.core.missing import LARGEST, LONG_NUMBER, MISSING_SPELLINGS
+from sqlnb.core.specs import Column
+from sqlnb.core.structure import Structure
+from sqlnb.engine.steps import Steps
+from sqlnb.engine.templates import Sql, engine, macros, quoting
+from sqlnb.sources import Header
+
+_TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false"}
+
+
+def unreadable_message(column: Column, value: str) -> str:
+    wanted = _TYPE_IN_WORDS[column.type]
+    return (
+        f'Column "{column.name}" holds "{value}" but is read as {wanted}. Correct the value, '
+        f'or pass na_values=["{value}"] to treat it as missing.'
+    )
+
+
+class Check(NamedTuple):
+    reading: Sql
+    problem: Sql  # the text of a value that cannot be used, or else NULL
+    also_negative: bool = False  # whether a negative reading is a problem, as a NULL one may be
+
+
+class GroupKey(NamedTuple):
+    key: Sql
+    type: str  # keys of one type can stand in one column
+    name: Callable[[Sql], Sql]  # turns a key into the text that names it in the counts
+
+
+class Readings:
+    """Builds the readings that a query needs, each once, and hands out their aliases.
+
+    Without a `header`, the SQL adapts to the source's types when it runs. If `strict`, a value
+    that cannot be read stops the query. Otherwise it is NULL, and `checks` can find it.
+    """
+
+    def __init__(
+        self, structure: Structure, header: Header | None, dialect: str, *, strict: bool
+    ) -> None:
+        self.structure = structure
+        self.header = header
+        self.dialect = dialect
+        self.strict = strict
+        self.quote = quoting(dialect)
+        self.engine = engine(dialect)
+        self.checks: dict[str, Check] = {}  # by column
+        self.steps = Steps(dialect)
+        self._read = macros("features/reading.sql", dialect)
+        self._readings: dict[Column, Sql] = {}
+
+    def raw(self, name: str) -> Sql:
+        """A source column as it is."""
+        if self.header is not None:
+            name = self.header.find(name, "which the model reads").name
+        return self.engine.input_column(name)
+
+    def kept(self, name: str) -> Sql:
+        with self.steps.about(name):
+            return self.steps.define("readings", "column", self.raw(name))
+
+    def written(self, column: Column) -> Sql:
+        """A column as text, before any cleaning."""
+        text = self._read.written(self.raw(column.name), column, self._family(column))
+        with self.steps.about(column.name):
+            return self.steps.define("readings", "written", text)
+
+    def reading(self, column: Column | str) -> Sql:
+        """A column as the model's type: a finite double (1 or 0 for a boolean), text or a list."""
+        if isinstance(column, str):
+            column = self.structure.column[column]
+        if column not in self._readings:
+            read = {
+                "text": self._text,
+                "number": self._number,
+                "boolean": self._boolean,
+                "list": self._list,
+            }[column.type]
+            with self.steps.about(column.name):
+                self._readings[column] = read(self._as_sourced(column))
+        return self._readings[column]
+
+    def look_up(self, column: Column, find: Callable[[Sql], Sql]) -> Sql:
+        """`find(reading)`, where `find` searches the model's own values and is NULL on a miss.
+
+        Text is cleaned only where it misses as written, so clean rows pay nothing for the rule.
+        """
+        is_as_trained = self._as_sourced(column) == column
+        if column.type != "text" or not column.cleaned or column.rewrites or not is_as_trained:
+            return find(self.reading(column))
+        text = self.written(column)
+        if self._family(column) not in (None, "text"):
+            return find(text)
+        return self._read.either(text, find(text), find(self._read.clean(text)))
+
+    def weight(self, name: str) -> Sql:
+        """A row's weight. One that is missing or negative is reported by `checks`."""
+        weight = self.reading(Column(name, "number"))
+        self.checks[name] = Check(weight, self._read.bad_weight(self.kept(name), weight), True)
+        return weight
+
+    def class_place(self, classes: Sequence[str]) -> Sql:
+        """The position of a row's label among some classes; NULL if it is not one of them."""
+        column = self.structure.target.column
+        if column.type == "number" and max(abs(float(label)) for label in classes) >= LONG_NUMBER:
+            column = replace(column, type="text")  # doubles would not tell them apart
+        place = self.look_up(column, partial(self.engine.position, self.keys(column, classes)))
+        return self.steps.define("feature_values", "class", place)
+
+    def needs_parsing(self, column: Column) -> bool:
+        """Whether the source could hold a value that is not of the column's type."""
+        safe = {"number": ("integer", "fraction", "boolean"), "boolean": ("boolean",)}
+        return column.type in safe and self._family(column) not in safe[column.type]
+
+    def group_key(self, column: Column) -> GroupKey:
+        """What to group by for a column's categories.
+
+        Where it is safe that is the raw value, so that cleaning and spelling are paid for once a
+        group and not once a row.
+        """
+        column, family = self._as_sourced(column), self._family(column)
+        if family == "text" and column.type == "text":
+            return GroupKey(self.written(column), "text", partial(self._category_name, column))
+        if family == "integer" and column.type != "boolean" and not _numbers_among(column.missing):
+            return GroupKey(self.kept(column.name), "integer", self.engine.text)
+        key_type = "text" if column.type == "text" else "double"
+        return GroupKey(self.reading(column), key_type, partial(self.name_of, column))
+
+    def name_of(self, column: Column, reading: Sql) -> Sql:
+        """A reading as the text that names it in the counts."""
+        if column.type == "boolean":
+            return self._read.truth_name(reading)
+        return self._read.spelled(reading) if column.type == "number" else reading
+
+    def keys(self, column: Column, names: Iterable[str]) -> Sql:
+        """The readings that some names stand for, as a list."""
+        if column.type == "text":
+            return self.engine.strings(list(names))
+        return self.engine.doubles(list(map(number_named, names)))
+
+    def _text(self, column: Column) -> Sql:
+        text = self.written(column)
+        if self._family(column) in (None, "text", "time"):
+            tidied = self._tidied(column, text, self._read.clean_if_needed)
+            text = text if tidied == text else self.steps.define("cleaned", "cleaned", tidied)
+        if not column.missing:
+            return text
+        present = self._read.unless_missing(text, self._spellings(column.missing))
+        return self.steps.define("values_read", "text", present)
+
+    def _category_name(self, column: Column, key: Sql) -> Sql:
+        text = self._tidied(column, key, self._read.clean)
+        if not column.missing:
+            return text
+        return self._read.unless_missing(text, self.engine.spellings(column.missing))
+
+    def _tidied(self, column: Column, text: Sql, clean: Callable[[Sql], Sql]) -> Sql:
+        if column.cleaned:
+            return self._read.rewritten(clean(text), column.rewrites)
+        return self.engine.trim(text) if column.trim else text
+
+    def _number(self, column: Column) -> Sql:
+        plain = self._read.number(self.raw(column.name), self._family(column))
+        number = self.steps.define("readings", "plain", plain)
+        if not self.needs_parsing(column):
+            return self._finite(number, column)
+        leftover = self._read.leftover(self.kept(column.name), number)
+        text = self.steps.define("cleaned", "cleaned", leftover)
+        absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
+        parsed = self._read.second_look(number, text, column, absent, self._refusal(text, column))
+        parsed = self.steps.define("parsed", "parsed", parsed)
+        self._check(column, text, parsed, absent)
+        return self._finite(parsed, column)
+
+    def _finite(self, number: Sql, column: Column) -> Sql:
+        finite = self._read.finite(number, _numbers_among(column.missing))
+        return self.steps.define("values_read", "number", finite)
+
+    def _boolean(self, column: Column) -> Sql:
+        if not self.needs_parsing(column):
+            return self.steps.define("readings", "truth", self._read.truth(self.raw(column.name)))
+        written = self.written(Column(column.name, "text"))
+        text = self.steps.define("cleaned", "cleaned", self._read.clean_if_needed(written))
+        absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
+        truth = self._read.word_as_truth(text, absent, self._refusal(text, column))
+        truth = self.steps.define("values_read", "truth", truth)
+        self._check(column, text, truth, absent)
+        return truth
+
+    def _list(self, column: Column) -> Sql:
+        return self.steps.define("readings", "list", self.engine.text_list(self.raw(column.name)))
+
+    def _spellings(self, missing: Sequence[str]) -> Sql:
+        """A list of the spellings of "missing", written once for all the columns that share it."""
+        with self.steps.about(""):
+            return self.steps.define("readings", "missing", self.engine.spellings(missing))
+
+    def _check(self, column: Column, text: Sql, parsed: Sql, absent: Sql) -> None:
+        if not self.strict:
+            self.checks[column.name] = Check(parsed, self._read.unreadable(text, parsed, absent))
+
+    def _refusal(self, text: Sql, column: Column) -> Sql | None:
+        if not self.strict:
+            return None
+        before = f'sqlnb: Column "{column.name}" holds "'
+        after = f'" but was trained as {_TYPE_IN_WORDS[column.type]}.'
+        return self._read.refusal(text, before, after)
+
+    def _family(self, column: Column) -> str | None:
+        if self.header is None:
+            return None
+        return self.header.find(column.name, "which the model reads").family
+
+    def _as_sourced(self, column: Column) -> Column:
+        """The model's way to read a column, with what this source adds to it."""
+        if self.header is None:
+            return column
+        missing = (*column.missing, *self.header.missing(column.name))
+        if self.header.cells and not column.cleaned and self._family(column) == "text":
+            column, missing = replace(column, trim=True), (*missing, "")  # as in format 1
+        return replace(column, missing=tuple(dict.fromkeys(missing)))
+
+
+def number_named(name: str) -> float:
+    """The reading that a name in the counts stands for."""
+    return float({"true": 1, "false": 0}.get(name, name))
+
+
+def _numbers_among(spellings: Sequence[str]) -> list[float]:
+    """The spellings of missing that are themselves numbers, such as -999."""
+    numbers = []
+    for spelling in spellings:
+        with suppress(ValueError):
+            numbers.append(float(spelling))
+    return [number for number in numbers if abs(number) < LARGEST]
