@@ -1,13 +1,32 @@
 """What sqlnb raises and warns. An error says what went wrong, where, and what to do."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+# The parts of a URL that may hold a secret.
+_USER = re.compile(
+    r"""
+    (?<=://) [^\s/:@"']* (:\S{1,4096})? @
+    | (?<![^\s/"']) [^\s/:"']*+ :(?!//) \S{1,4096} @ (?=[^\s/]+/)  # quoted without its scheme
+    """,
+    re.VERBOSE,
+)
+_PARAMETERS = re.compile(r"""(?<=[\w/*])\?[\w.%-]+[=&][^\s"']*""")
+
+
+def hide_credentials(text: str) -> str:
+    """The text without the user, the password and the parameters of any URL in it."""
+    return _PARAMETERS.sub("?***", _USER.sub("***@", text))
+
 
 class Error(Exception):
     """The base of every mistake that sqlnb reports."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(hide_credentials(message))
 
 
 class OptionError(Error, ValueError):
@@ -42,7 +61,7 @@ def notify(message: str) -> None:
     frame = inspect.currentframe()
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, Notice, stacklevel=level)
+    warnings.warn(hide_credentials(message), Notice, stacklevel=level)
 
 
 def choices(wanted: object, known: Iterable[str], most: int = 12) -> str:

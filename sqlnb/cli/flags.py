@@ -143,6 +143,8 @@ PANELS: dict[str, list[Flag]] = {
         Flag("quote", str, "The character around cells."),
         Flag("skip_rows", int, "Rows above the header."),
         Flag("skip_footer", int, "Lines below the data."),
+        Flag("header_rows", int, "Rows that the header takes, with units or questions."),
+        Flag("column_names", list[str], "Names for a file with no header: a,b,c.", _items),
         Flag("postgres", str, "A connection string: SOURCE is then a table in that server."),
     ],
 }

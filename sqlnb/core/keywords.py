@@ -30,6 +30,8 @@ class ReadingKeywords(TypedDict, total=False):
     quote: str | None
     skip_rows: int | None
     skip_footer: int | None
+    header_rows: int | None
+    column_names: Sequence[str] | None
 
 
 class DecisionKeywords(TypedDict, total=False):

@@ -8,6 +8,10 @@ VALUES = 1_000_000  # distinct, in one feature
 TERMS = 2_000_000  # features x classes
 CELLS = 30_000_000  # distinct values x classes, over all features
 SPLITS = 1_000_000  # over all the trees of a forest
+COLUMNS = 20_000  # in a file
+ROW_BYTES = 2_000_000  # in delimited text; this and the next two are DuckDB's own
+RECORD_BYTES = 16 * 2**20  # in JSON
+JSON_DEPTH = 128
 
 
 def check_classes(target: str, classes: int, features: int = 0) -> None:
@@ -29,6 +33,14 @@ def check_features(features: int) -> None:
         raise LimitError(
             f"{features:,} features is past the limit of {FEATURES:,}. If the table is "
             "transposed, turn it round; otherwise choose columns with features= or exclude=."
+        )
+
+
+def check_columns(file: str, columns: int) -> None:
+    if columns > COLUMNS:
+        raise LimitError(
+            f'"{file}" has {columns:,} columns, which is past the limit of {COLUMNS:,}. If the '
+            "table is transposed, turn it round; otherwise save only the columns that you need."
         )
 
 

@@ -17,7 +17,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlnb.engine.execute import execute, plan
 from sqlnb.engine.templates import macros
 from sqlnb.engine.workspace import spill_folder
-from sqlnb.errors import DatabaseError, DataError, Error, OptionError, notify
+from sqlnb.errors import DatabaseError, DataError, Error, OptionError, hide_credentials, notify
 
 Database = Connection | str | os.PathLike[str] | None
 
@@ -230,14 +230,24 @@ def explained() -> Iterator[None]:
     """Turn DuckDB's errors into sqlnb's, where the cause is the user's to mend."""
     try:
         yield
-    except duckdb.Error as error:
-        if (known := explain(error)) is None:
-            raise
-        raise known from error
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":  # which is how DuckDB passes on Ctrl-C
-            raise KeyboardInterrupt from None
+    except Exception as error:
+        _hide_credentials_in(error)
+        if isinstance(error, duckdb.Error) and (known := explain(error)):
+            raise known from error
+        if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None  # which is how DuckDB passes on Ctrl-C
         raise
+
+
+def _hide_credentials_in(error: BaseException | None) -> None:
+    """A traceback shows an error's causes too, and they may quote a URL."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        if isinstance(error, duckdb.Error):  # its excerpt of the SQL may start within a password
+            error.args = (str(error).split("\n\nLINE ")[0],)
+        error.args = tuple(hide_credentials(a) if isinstance(a, str) else a for a in error.args)
+        error = error.__cause__ or error.__context__
 
 
 # A phrase of DuckDB's message, and what it means.
@@ -258,8 +268,15 @@ _CAUSES = {
 }
 
 
+def gist(message: str) -> str:
+    """The line of DuckDB's message that says what went wrong."""
+    lines = message.strip().splitlines() or [""]
+    # A file system that is written in Python fails with a traceback, which ends in the cause.
+    return lines[-1] if lines[0].startswith("Traceback") else lines[0].split("Error: ", 1)[-1]
+
+
 def explain(error: duckdb.Error) -> Error | None:
-    detail = str(error).splitlines()[0].split("Error: ", 1)[-1]
+    detail = gist(str(error))
     if detail.startswith("sqlnb: "):  # raised by our own SQL
         return DataError(detail.removeprefix("sqlnb: "))
     if isinstance(error, duckdb.ConversionException):

@@ -6,6 +6,8 @@ from typing import Any
 
 from duckdb import DuckDBPyRelation as Relation
 
+from sqlnb.errors import hide_credentials
+
 # Every statement is logged here, at DEBUG.
 tracer = logging.getLogger("sqlnb.sql")
 
@@ -33,5 +35,6 @@ def materialize(rows: Relation) -> Relation:
 
 
 def traced(sql: str) -> str:
-    tracer.debug("%s;", sql)
+    if tracer.isEnabledFor(logging.DEBUG):
+        tracer.debug("%s;", hide_credentials(str(sql)))
     return str(sql)

@@ -11,7 +11,7 @@ from sqlnb.score.join import TABLES, join_sql
 from sqlnb.score.predict import Output, predict_sql
 from sqlnb.sources import Header
 from sqlnb.sources.catalog import find_table, name_parts, qualified
-from sqlnb.sources.files import is_path
+from sqlnb.sources.locations import is_path
 
 
 def inlined_query(card: Scorecard, source: str, dialect: str, output: Output) -> str:

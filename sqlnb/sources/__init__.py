@@ -1,7 +1,7 @@
 """Where rows come from."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,15 @@ from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.core.options import Keywords
 from sqlnb.engine.database import explained
-from sqlnb.errors import OptionError
+from sqlnb.errors import DataError, OptionError, hide_credentials
 from sqlnb.sources.base import Field, Header, NaValues, Source
 from sqlnb.sources.catalog import find_table, no_such_table
-from sqlnb.sources.files import FileOptions, is_path, read_files
+from sqlnb.sources.files import FileOptions, read_files
+from sqlnb.sources.lakes import dataset_source, delta_source
+from sqlnb.sources.listing import is_delta
+from sqlnb.sources.locations import is_path, location_of
 from sqlnb.sources.postgres import Postgres, PostgresSource
+from sqlnb.sources.queries import is_query, query_source
 from sqlnb.sources.relation import FileSource, RelationSource, frame_source
 
 __all__ = ["Field", "Header", "Reading", "RelationSource", "Source", "in_duckdb", "open_source"]
@@ -57,15 +61,39 @@ def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[st
     def header(description: str) -> Header:
         return Header((), description, na_values=reading.na_values)
 
+    if isinstance(source, str) and (table := find_table(con, source, header(f'"{source}"'))):
+        opened: Source = table
+    elif isinstance(source, str) and is_query(source):
+        opened = query_source(con, source, header("the query"))
+    elif locations := _locations(source):
+        more = f" and {len(locations) - 1:,} more" if len(locations) > 1 else ""
+        named = header(f'"{hide_credentials(locations[0])}"{more}')
+        if more or not is_delta(con, locations[0]):
+            return FileSource(read_files(con, locations, reading, text_columns), named, con)
+        opened = delta_source(con, locations[0], named)
+    elif isinstance(source, str):
+        raise no_such_table(con, source)
+    else:
+        opened = _open_object(source, con, header)
+    reading.allow_only((), opened.header.description)
+    return opened
+
+
+def _locations(source: Any) -> list[str]:
+    """The paths and URLs that a source consists of, if it does."""
+    if isinstance(source, str) and not is_path(source):
+        return []
+    paths = source if isinstance(source, list | tuple) else [source]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        return []
+    if not paths:
+        raise DataError("The list of files is empty. Check the pattern that it came from.")
+    return list(map(location_of, paths))
+
+
+def _open_object(source: Any, con: Connection, header: Callable[[str], Header]) -> Source:
     if isinstance(source, Source):
         return source
-    if isinstance(source, str) and (table := find_table(con, source, header(f'"{source}"'))):
-        return table
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and is_path(source)):
-        path = os.fspath(source)
-        return FileSource(read_files(con, path, reading, text_columns), header(f'"{path}"'), con)
-    if isinstance(source, str):
-        raise no_such_table(con, source)
     if isinstance(source, Relation):
         return RelationSource(source, header("the relation"))
     library = type(source).__module__.partition(".")[0]
@@ -75,6 +103,10 @@ def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[st
         from sqlnb.sources.spark import SparkSource
 
         return SparkSource(source, header("the Spark frame"))
+    if library == "deltalake" and hasattr(source, "table_uri"):
+        return delta_source(con, source, header("the Delta table"))
+    if library == "pyarrow" and hasattr(source, "scanner"):
+        return dataset_source(con, source, header("the Arrow dataset"))
     is_frame = any(hasattr(source, name) for name in ("columns", "read_all"))
     if isinstance(source, pd.DataFrame) or (library in ("polars", "pyarrow") and is_frame):
         return frame_source(con, source, header("the frame"))
@@ -83,6 +115,7 @@ def _open(source: Any, con: Connection, reading: Reading, text_columns: tuple[st
             "A mapping cannot be a source. Make it a frame, or use predict_one for one row."
         )
     raise OptionError(
-        f"A {type(source).__name__} cannot be a source. Give a table's name, a path, a DuckDB "
-        "relation, or a pandas, Polars, Arrow or Spark frame."
+        f"A {type(source).__name__} cannot be a source. Give a table's name, a query, a path, "
+        "a URL, a list of paths, a DuckDB relation, an Arrow dataset, a Delta table, or a pandas, "
+        "Polars, Arrow or Spark frame."
     )

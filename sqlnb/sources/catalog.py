@@ -55,8 +55,6 @@ def _draw(con: Connection, table: Sql, share: float) -> duckdb.DuckDBPyRelation:
 
 
 def no_such_table(con: Connection, name: str) -> DataError:
-    if re.match(r"\s*(select|from|with)\s", name, re.IGNORECASE):
-        return DataError("A source is a name or a path. To use a query, pass con.sql(query).")
     known = [table for (table,) in execute(con, "show tables").fetchall()]
     remedy = choices(name, known) if known else "Give the database that holds it (con, or --db)."
     return DataError(f'There is no table, view or file "{name}". {remedy}')

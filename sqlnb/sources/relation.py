@@ -156,13 +156,15 @@ class FileSource(RelationSource):
     def __init__(self, files: FileTable, header: Header, con: Connection) -> None:
         header = replace(header, cells=files.untyped, paths=tuple(files.paths))
         super().__init__(files.relation, header, con, repeatable=True, files=files)
+        self.size = files.size
 
     def typed(self) -> RelationSource:
         with self.running():
             return self.derive(self.files.typed()) if self.files.untyped else self
 
     def _spread(self, rows: int) -> tuple[Relation, bool]:
-        return self.files.sample(rows)
+        drawn = self.files.draw(rows) if self.size > 5 * rows else None
+        return super()._spread(rows) if drawn is None else (drawn, False)
 
 
 def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:

@@ -1,6 +1,6 @@
 -- Reads rows of text. Yields, for each column, the type that keeps the sense of all its cells.
 -- Codes such as 007, +15550100 or 12E3, and numbers with more digits than a double, stay text.
-{% from "sources/files/parts.sql" import cells_of %}
+{% from "sources/files/readers.sql" import cells_of %}
 {% set some_rows %}{{ rows }}{% if limit %} limit {{ limit | integer }}{% endif %}{% endset %}
 with cells as (
     {{ cells_of(some_rows, columns) }}

@@ -1,44 +1,41 @@
 """CSV, TSV and worksheets: every cell as text, streamed by DuckDB's reader."""
 
-import math
-from collections.abc import Collection, Sequence
+import os
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
 
 import duckdb
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+from duckdb import DuckDBPyRelation as Relation
 
+from sqlnb.core import limits
 from sqlnb.engine.execute import execute, plan
-from sqlnb.engine.templates import Sql, render
+from sqlnb.engine.templates import render
 from sqlnb.errors import notify
-from sqlnb.sources.files.layout import Layout, read_head, refuse_footer
-from sqlnb.sources.files.numbers import PATTERNS, decimal_marks, hint_pattern
+from sqlnb.sources.files.layout import EDGE_LINES, Layout, head_lines, read_head, refuse_footer
+from sqlnb.sources.files.numbers import PATTERNS, decimal_marks
 from sqlnb.sources.files.options import FileOptions
-from sqlnb.sources.files.paths import FORMATS, literal, suffix
-from sqlnb.sources.files.table import WHOLE, FileTable
-from sqlnb.sources.files.text import (
-    SMALL_BYTES,
-    as_utf8,
-    drop_last_lines,
-    spread_records,
-    tidy_copy,
-)
+from sqlnb.sources.files.table import FileTable, Scan
+from sqlnb.sources.files.text import drop_last_lines, random_records
 from sqlnb.sources.files.workbook import sheet_as_csv
+from sqlnb.sources.locations import is_url, literal
 
-_FORMAT_SAMPLE_CELLS = 100_000
+_CELL_OPTIONS = ("decimal", "skip_rows", "skip_footer", "header_rows", "column_names")
 
 
 @dataclass(frozen=True)
 class _Part:
     """One of the user's files, and the UTF-8 text that stands for it."""
 
-    original: Path
-    text: Path
+    original: str
+    text: str
     layout: Layout
-    data_start: int
-    stored_numbers: frozenset[str]  # columns in which a workbook holds real numbers
+    data_start: int  # in bytes
+    stored_numbers: frozenset[str] = frozenset()  # columns in which a workbook holds real numbers
 
 
 @dataclass(frozen=True)
@@ -46,147 +43,131 @@ class _Run:
     """Consecutive files of one layout, which one call of the reader serves."""
 
     parts: list[_Part]
+    rows: int = 0
     marks: dict[str, str] = field(default_factory=dict)  # of the columns to rewrite
-    rows: int | None = None  # known only for small files
-
-    @property
-    def size(self) -> int:
-        return sum(part.text.stat().st_size for part in self.parts)
+    empty: frozenset[str] = frozenset()  # columns with neither a name nor a value
 
 
 class DelimitedTable(FileTable):
+    accepts: tuple[str, ...] = ("encoding", "delimiter", "quote", *_CELL_OPTIONS)
     untyped = True
 
-    def __init__(
-        self,
-        con: DuckDBPyConnection,
-        path: str,
-        files: Sequence[Path],
-        options: FileOptions,
-        text_columns: Collection[str],
-    ) -> None:
-        super().__init__(con, path, files)
-        self._options = options
-        self._text_columns = {name.lower() for name in text_columns}
-        parts = [self._open(file) for file in files]
-        with self._probing() as probe:
-            self._runs = [
-                self._inspect(probe, _Run(list(run)))
-                for _, run in groupby(parts, lambda part: part.layout)
-            ]
-        self._sql = self._select(self._runs)
-        self.relation = plan(con, self._sql)
+    def draw(self, rows: int) -> Relation | None:
+        if any(is_url(part.text) for run in self._runs for part in run.parts):
+            return None
+        random, scans = np.random.default_rng(0), []
+        for run in self._runs:
+            sizes = np.array([os.path.getsize(part.text) for part in run.parts])
+            counts = random.poisson(rows * run.rows / self.size * sizes / sizes.sum())
+            parts = [self._drawn(part, count, random) for part, count in zip(run.parts, counts)]
+            scans.append(self._scan(replace(run, parts=parts)))
+        return plan(self._con, self._select(scans))
 
-    def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
-        if sum(math.inf if run.rows is None else run.rows for run in self._runs) <= WHOLE * rows:
-            return self.relation, True
-        if sum(run.size for run in self._runs) > SMALL_BYTES:
-            runs, estimate = self._spread(self._runs, rows)
-            if estimate > 2 * WHOLE * rows:
-                return plan(self._con, self._select(runs)), False
-        return self._scan_for_sample(self._sql, rows)
-
-    def typed(self) -> DuckDBPyRelation:
-        columns = [(name, self._types.get(name, "VARCHAR")) for name in self.relation.columns]
-        return plan(self._con, render("sources/files/typed.sql", rows=self._sql, columns=columns))
+    def typed(self) -> Relation:
+        return plan(self._con, self._select(self._scans, self._cell_types))
 
     @cached_property
-    def _types(self) -> dict[str, str]:
-        columns = [name for name in self.relation.columns if name.lower() not in self._text_columns]
-        types: dict[str, str] = {}
+    def _cell_types(self) -> dict[str, str]:
         with self._probing() as probe:
-            for limit in (2048, None):  # the first rows rule out most columns of text
-                if columns:
-                    sql = render(
-                        "sources/files/lossless_types.sql",
-                        rows=self._sql,
-                        columns=columns,
-                        limit=limit,
-                    )
-                    types |= dict(execute(probe, sql).fetchall())
-                columns = [name for name in columns if types.get(name) != "VARCHAR"]
-        return types
+            return self._lossless_types(probe, self._scans, self.relation.columns)
 
-    def _open(self, file: Path) -> _Part:
-        options, numbers = self._options, frozenset[int]()
-        if FORMATS[suffix(file)] == "workbook":
-            text = self._scratch.new_file()
-            numbers = sheet_as_csv(file, options.sheet, text)
-            options = replace(options, delimiter=",", quote=None)
-        else:
-            text = as_utf8(file, options.encoding, self._scratch)
+    def _open(self, probe: Connection, files: list[str]) -> list[Scan]:
+        parts = [self._part(probe, file) for file in files]
+        runs = groupby(parts, lambda part: part.layout)
+        self._runs = [self._surveyed(probe, _Run(list(run))) for _, run in runs]
+        self.size = sum(run.rows for run in self._runs)
+        return list(map(self._scan, self._runs))
+
+    def _part(self, probe: Connection, file: str) -> _Part:
+        text = self._copies.as_utf8(file, self._options.encoding, b"\n\r", limits.ROW_BYTES)
+        return self._laid_out(probe, file, text, self._options)
+
+    def _laid_out(self, probe: Connection, file: str, text: str, options: FileOptions) -> _Part:
         if options.skip_footer:
-            text = tidy_copy(text, self._scratch, newline="") if text == file else text
-            drop_last_lines(text, options.skip_footer)
-        head = read_head(text, file, options)
+            text = self._copies.copy(text) if text == file else text
+            drop_last_lines(Path(text), options.skip_footer)
+        ends, lines_left_out = self._ends(probe, text)
+        head = read_head(ends, file, options)
         if head.broken_header:  # DuckDB would take the break in it for the file's kind of line end
-            text = tidy_copy(text, self._scratch)
-            head = read_head(text, file, options)
+            text = self._copies.copy(text, tidy=True)
+            head = read_head(Path(text), file, options)
         if options.skip_footer is None:
-            refuse_footer(text, file, head)
-        if head.titles and options.skip_rows is None:
-            notify(
-                f'Took line {head.layout.skip} of "{file}" as the header, and left out what is '
-                "above it. Pass skip_rows to choose another line."
-            )
-        self._originals[text] = file
-        stored = frozenset(name for at, name in enumerate(head.layout.names) if at in numbers)
-        return _Part(file, text, head.layout, head.data_start, stored)
+            refuse_footer(ends, file, head, lines_left_out)
+        for notice in head.notices:
+            notify(notice)
+        return _Part(file, text, head.layout, head.data_start)
 
-    def _inspect(self, probe: DuckDBPyConnection, run: _Run) -> _Run:
-        """Check that the reader accepts the run's first rows, and find its local numbers."""
-        first, decimal = run.parts[0], self._options.decimal
-        names, delimiter = first.layout.names, first.layout.delimiter
-        small = run.size <= SMALL_BYTES
-        rows = SMALL_BYTES if small else max(200, _FORMAT_SAMPLE_CELLS // len(names))
+    def _ends(self, probe: Connection, text: str) -> tuple[Path, int]:
+        """A local file with the first and last lines of a text, and how many it leaves out."""
+        if not is_url(text):
+            return Path(text), 0
+        first = head_lines(self._options)
+        sql = render("sources/files/ends.sql", path=literal(text), first=first, last=EDGE_LINES)
+        [(lines, count)] = execute(probe, sql).fetchall()
+        with self._copies.writing(text) as path:
+            path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+        return path, count - len(lines)
+
+    def _surveyed(self, probe: Connection, run: _Run) -> _Run:
+        """Read every row once, so that nothing is decided by the start of a file."""
+        layout = run.parts[0].layout
+        decimal = self._options.decimal
         survey = partial(
-            render, "sources/files/survey.sql", limit=rows, hint=hint_pattern(delimiter, decimal)
+            self._fetch,
+            probe,
+            "survey",
+            columns=layout.names,
+            expects_point=layout.delimiter == "," and decimal != ",",
         )
         try:
-            [(count, hinted)] = execute(probe, survey(rows=self._select([run]))).fetchall()
-        except duckdb.InvalidInputException:
+            found = survey([self._scan(run)])
+        except duckdb.InvalidInputException as error:
             # The reader rejects mixed line ends and lines of spaces. A copy mends only those.
+            if not re.search(r"invalid state|Found: 1\b", str(error)):
+                raise
             run = _Run([self._tidied(part) for part in run.parts])
-            [(count, hinted)] = execute(probe, survey(rows=self._select([run]))).fetchall()
-        run = replace(run, rows=count if small else None)
-        columns = [name for name in names if name.lower() not in self._text_columns]
-        if not columns or (small and not hinted):
-            return run
-        seen = self._select([run] if small else self._spread([run], rows)[0])
-        stored = {name for part in run.parts for name in part.stored_numbers}
-        marks = decimal_marks(probe, seen, columns, stored, delimiter, decimal, first.original)
-        return replace(run, marks=marks)
+            found = survey([self._scan(run)])
+        holds = {name: kind for name, _, kind in found}
+        numeric = self._retypable([name for name in holds if holds[name] not in (None, "other")])
+        marks = {}
+        if any(holds[name] != "point" for name in numeric):
+            stored = {name for part in run.parts for name in part.stored_numbers}
+            cells = self._select([self._scan(run)])
+            shown = run.parts[0].original
+            marks = decimal_marks(probe, cells, numeric, stored, layout.delimiter, decimal, shown)
+        empty = frozenset(name for name in layout.unnamed if not holds.get(name))
+        return _Run(run.parts, found[0][1] if found else 0, marks, empty)
 
     def _tidied(self, part: _Part) -> _Part:
-        text = tidy_copy(part.text, self._scratch)
-        self._originals[text] = part.original
-        return replace(part, text=text)
+        return replace(part, text=self._copies.copy(part.text, tidy=True))
 
-    def _spread(self, runs: Sequence[_Run], rows: int) -> tuple[list[_Run], float]:
-        """Small files that stand for the runs, and an estimate of the rows that they stand for."""
-        size, estimate, samples = sum(run.size for run in runs), 0.0, []
-        for run in runs:
-            layout, parts = replace(run.parts[0].layout, skip=0), []
-            for part in run.parts:
-                share = max(1, rows * part.text.stat().st_size // size)
-                text = self._scratch.new_file()
-                estimate += spread_records(
-                    part.text, layout.record_pattern(), part.data_start, share, text
-                )
-                parts.append(replace(part, text=text, layout=layout))
-            samples.append(replace(run, parts=parts))
-        return samples, estimate
+    def _drawn(self, part: _Part, count: int, random: np.random.Generator) -> _Part:
+        pattern = part.layout.record_pattern()
+        records = random_records(part.text, pattern, part.data_start, count, random)
+        with self._copies.writing(part.original) as path:
+            # A leading blank line tells DuckDB the line end, whatever the quoted cells hold.
+            path.write_bytes(b"\n" + b"\n".join(records))
+        return replace(part, text=str(path), layout=replace(part.layout, skip=0))
 
-    def _select(self, runs: Sequence[_Run]) -> Sql:
-        readers = []
-        for run in runs:
-            layout = run.parts[0].layout
-            readers.append(
-                {
-                    "paths": [literal(part.text) for part in run.parts],
-                    "layout": layout,
-                    "marks": run.marks,
-                    "partitions": self._partitions([p.original for p in run.parts], layout.names),
-                }
-            )
-        return render("sources/files/delimited.sql", readers=readers, patterns=PATTERNS)
+    def _scan(self, run: _Run) -> Scan:
+        layout = run.parts[0].layout
+        columns = {name: self._sql.cell(at) for at, name in enumerate(layout.names)}
+        for name, mark in run.marks.items():
+            columns[name] = self._sql.plain_number(columns[name], mark, PATTERNS[mark])
+        return Scan(
+            self._sql.delimited([literal(part.text) for part in run.parts], layout),
+            [part.original for part in run.parts],
+            {name: cell for name, cell in columns.items() if name not in run.empty},
+            self._sql.is_filled(layout.names),
+        )
+
+
+class SheetTable(DelimitedTable):
+    accepts = ("sheet", *_CELL_OPTIONS)
+
+    def _part(self, probe: Connection, file: str) -> _Part:
+        with self._copies.reading(file) as content, self._copies.writing(file) as text:
+            numbers = sheet_as_csv(content, file, self._options.sheet, text)
+        part = self._laid_out(probe, file, str(text), replace(self._options, delimiter=","))
+        stored = frozenset(name for at, name in enumerate(part.layout.names) if at in numbers)
+        return replace(part, stored_numbers=stored)

@@ -2,22 +2,26 @@
 
 import csv
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 
+from sqlnb.core import limits
 from sqlnb.core.missing import MISSING_SPELLINGS
-from sqlnb.errors import DataError
+from sqlnb.errors import DataError, OptionError
 from sqlnb.sources.files.cells import looks_numeric, unique_names
+from sqlnb.sources.files.failures import empty
 from sqlnb.sources.files.options import FileOptions
-from sqlnb.sources.files.paths import suffix
 from sqlnb.sources.files.text import last_lines
+from sqlnb.sources.locations import suffix
 
 Row = list[str]
 
-_HEAD_LINES = 60
+EDGE_LINES = 60  # how many are read at each end of a file
+_SURVEY_MARK = re.compile(r'\{"ImportId":.*|(Open-Ended )?Response')
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|average|mean)"
     r"( ?\(.*\)| \d+| général| general)?:?",
@@ -32,8 +36,9 @@ _NOTE = re.compile(
 class Layout:
     delimiter: str
     quote: str
-    skip: int  # rows down to and including the header
+    skip: int  # rows above the data
     names: tuple[str, ...]
+    unnamed: tuple[str, ...]  # the last names, if their cells in the header are blank
 
     def record_pattern(self) -> bytes:
         """A regular expression for one whole row."""
@@ -50,15 +55,15 @@ class Head:
 
     layout: Layout
     data_start: int  # in bytes
-    titles: list[Row]  # the rows above the header that held something
     rows: list[Row]  # the first rows of data
-    broken_header: bool  # a cell of the header, or above it, holds a line break
+    broken_header: bool  # a cell above the data holds a line break
+    notices: list[str]
 
 
-def read_head(text: Path, shown: Path, options: FileOptions) -> Head:
+def read_head(text: Path, shown: str, options: FileOptions) -> Head:
     """Find the delimiter and header of the UTF-8 file `text`, called `shown` in messages."""
     with text.open(encoding="utf-8", errors="replace", newline="") as file:
-        lines = list(islice(file, (options.skip_rows or 0) + _HEAD_LINES))
+        lines = list(islice(file, head_lines(options)))
     sizes = [len(line.encode()) for line in lines]
     lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     quote = '"' if options.quote is None else options.quote
@@ -68,20 +73,80 @@ def read_head(text: Path, shown: Path, options: FileOptions) -> Head:
     delimiter = options.delimiter or (declared[1] if declared else None)
     delimiter = delimiter or _delimiter(lines[options.skip_rows :], quote, shown)
     rows, ends = _parse(lines, delimiter, quote)
-    if not any(map(any, rows[options.skip_rows :])):
-        raise DataError(f'"{shown}" is empty. Give a file with a header and rows.')
-    at = _header_position(rows) if options.skip_rows is None else options.skip_rows
-    at = next(position for position in range(at, len(rows)) if any(rows[position]))
-    header, data = rows[at], [row for row in rows[at + 1 :] if any(row)]
-    if options.skip_rows is None and _is_data(header, [row for row in data if row != header]):
+    used = [at for at in range(options.skip_rows or 0, len(rows)) if any(rows[at])]
+    if not used:
+        raise empty(shown)
+    notices: list[str] = []
+    header, skip = _find_header(rows, used, shown, options, notices)
+    data = [row for row in rows[skip:] if any(row)]
+    # Blank names at the right are columns if the rows have cells for them, even empty ones.
+    width = max(_extent(header), min(len(header), min(map(len, data), default=0)))
+    limits.check_columns(shown, width)
+    names = tuple(unique_names(header[:width]))
+    layout = Layout(delimiter, quote, skip, names, names[_extent(header) :])
+    lines_above = ends[skip - 1] if skip else 0
+    return Head(layout, sum(sizes[:lines_above]), data, lines_above != skip, notices)
+
+
+def head_lines(options: FileOptions) -> int:
+    return (options.skip_rows or 0) + (options.header_rows or 0) + EDGE_LINES
+
+
+def _find_header(
+    rows: list[Row], used: list[int], shown: str, options: FileOptions, notices: list[str]
+) -> tuple[Row, int]:
+    """The names, and the number of rows above the data. `used` are the rows that hold anything."""
+    is_open = options.skip_rows is None and options.column_names is None
+    at = _header_position(rows) if is_open else used[0]
+    header = list(options.column_names or rows[at])
+    if options.column_names and not _extent(rows[at]) <= len(header) <= len(rows[at]):
+        raise OptionError(
+            f'column_names has {len(header)} names, but line {at + 1} of "{shown}" has '
+            f"{len(rows[at])} cells. Give a name for each, or skip_rows to start at another line."
+        )
+    if is_open and _is_data(header, [rows[n] for n in used if n > at and rows[n] != header]):
         raise DataError(
             f'"{shown}" seems to have no header: line {at + 1} holds values, such as '
-            f'"{header[0]}". Add a row of column names, or pass skip_rows={at} if these are names.'
+            f'"{header[0]}". Name its columns, as in column_names=["a", "b"], '
+            f"or pass skip_rows={at} if these are names."
         )
-    width = min(len(header), max(map(_extent, [header, *data])))
-    layout = Layout(delimiter, quote, at + 1, tuple(unique_names(header[:width])))
-    titles = [row for row in rows[:at] if any(row)]
-    return Head(layout, sum(sizes[: ends[at]]), titles, data, ends[at] != at + 1)
+    if at > used[0]:
+        notices.append(
+            f'Took line {at + 1} of "{shown}" as the header, and left out what is above it. '
+            "Pass skip_rows to choose another line."
+        )
+    if options.header_rows is not None:
+        return header, min(at + options.header_rows, len(rows))
+    named = int(rows[at] == header)
+    below = [position for position in used if position >= at + named]
+    if not (extra := _more_header([rows[position] for position in below])):
+        return header, at + named
+    example = textwrap.shorten(max(rows[below[0]], key=len), 50)
+    notices.append(
+        f'Left out {extra} row(s) at the top of "{shown}" that describe the columns, such as '
+        f'"{example}". Pass header_rows={named} if they are data.'
+    )
+    return header, below[extra - 1] + 1
+
+
+def _more_header(rows: Sequence[Row]) -> int:
+    """How many of the first rows are units, questions or a survey tool's own names.
+
+    Such a row has no number, and no cell that its column repeats. It also has a survey tool's
+    mark, or words above numbers, of which one alone may be a code unless it has no digit.
+    """
+    found = 0
+    for count, row in enumerate(rows[:3], start=1):
+        if any(map(looks_numeric, row)):
+            break
+        cells = [(cell, _column(rows[count:], at)) for at, cell in enumerate(row)]
+        cells = [(cell, below) for cell, below in cells if cell not in MISSING_SPELLINGS]
+        units = [cell for cell, below in cells if len(below) > 2 and all(map(looks_numeric, below))]
+        has_units = len(units) > 1 or any(not re.search(r"\d", unit) for unit in units)
+        is_new = len(row) > 1 and not any(cell in below for cell, below in cells)
+        if is_new and (has_units or any(map(_SURVEY_MARK.fullmatch, row))):
+            found = count
+    return found
 
 
 def _parse(lines: Sequence[str], delimiter: str, quote: str) -> tuple[list[Row], list[int]]:
@@ -101,11 +166,12 @@ def _parse(lines: Sequence[str], delimiter: str, quote: str) -> tuple[list[Row],
     return [row for row, _ in parsed], [end for _, end in parsed]
 
 
-def _delimiter(lines: Sequence[str], quote: str, shown: Path) -> str:
+def _delimiter(lines: Sequence[str], quote: str, shown: str) -> str:
     """The mark that splits the header, and most rows alike. Commas lose ties: cells hold them."""
     usual = "\t" if suffix(shown) == ".tsv" else ","
     scores = {usual: (0.0, 0)}
-    for mark in "\t;,|":
+    marks = "\t;,| " if suffix(shown) == ".data" else "\t;,|"
+    for mark in marks:
         rows = _parse(lines, mark, quote)[0] if any(mark in line for line in lines) else []
         if any(map(any, rows)):
             table = [row for row in rows[_header_position(rows) :] if any(row)]
@@ -113,7 +179,7 @@ def _delimiter(lines: Sequence[str], quote: str, shown: Path) -> str:
             loose_quotes = sum(cell.endswith('"') for cell in table[0])
             if len(table[0]) > 1:
                 scores[mark] = (alike / sum(map(any, rows)), -loose_quotes)
-    return max(sorted(scores, key="\t;,|".index), key=scores.__getitem__)
+    return max(sorted(scores, key=marks.index), key=scores.__getitem__)
 
 
 def _extent(row: Row) -> int:
@@ -170,10 +236,10 @@ def _is_data(header: Row, rows: Sequence[Row]) -> bool:
     return 2 * alike > _filled(header)
 
 
-def refuse_footer(text: Path, shown: Path, head: Head) -> None:
-    """Refuse a last row that sums up the table or comments on it."""
+def refuse_footer(text: Path, shown: str, head: Head, lines_left_out: int) -> None:
+    """Refuse a last row that sums up the table or comments on it. `text` may lack its middle."""
     layout = head.layout
-    lines = [line.decode(errors="replace") for line in last_lines(text)[-_HEAD_LINES:]]
+    lines = [line.decode(errors="replace") for line in last_lines(text)[-EDGE_LINES:]]
     used = [at for at, line in enumerate(lines) if line.strip(f' \t\r\n"{layout.delimiter}')]
     if len(layout.names) < 2 or len(head.rows) < 3 or not used or lines[used[-1]].count('"') % 2:
         return
@@ -193,7 +259,7 @@ def refuse_footer(text: Path, shown: Path, head: Head) -> None:
     if kind:
         with text.open("rb") as file:
             breaks = sum(block.count(b"\n") for block in iter(lambda: file.read(2**24), b""))
-        line = breaks - sum(line.endswith("\n") for line in lines[used[-1] :]) + 1
+        line = lines_left_out + breaks - sum(line.endswith("\n") for line in lines[used[-1] :]) + 1
         raise DataError(
             f'Line {line:,} of "{shown}" looks like {kind}: {lines[used[-1]].strip()[:80]}\n'
             "Pass skip_footer=1 to leave it out, or skip_footer=0 if it is data."

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
@@ -29,14 +28,6 @@ def _pattern(mark: str) -> str:
 PATTERNS = {mark: _pattern(mark) for mark in ".,"}
 
 
-def hint_pattern(delimiter: str, decimal: str | None) -> str:
-    """A cheap search, in cells joined by `|`, that passes over most files of plain numbers."""
-    hints = [rf"\d({_SPACE}|['’])\d{{3}}", r",\d|[%−]|\([\d.]|\d- *(\||$)", _CURRENCY]
-    if delimiter != "," or decimal == ",":
-        hints.append(r"\d\.\d{3}(\D|$)")
-    return "|".join(hints)
-
-
 @dataclass(frozen=True)
 class _Evidence:
     """What one column shows. Each text is an example of such a cell."""
@@ -47,6 +38,8 @@ class _Evidence:
     either: str | None  # 1.234 or 1,234
     local: bool  # some number is not plain
     units: list[str]
+    lists: bool  # every cell with a comma could be choices, and some, such as 1,2,3, must be
+    rising: bool  # every cell with a comma could be two choices, as 1,2 could
 
 
 def decimal_marks(
@@ -56,7 +49,7 @@ def decimal_marks(
     stored: Collection[str],
     delimiter: str,
     decimal: str | None,
-    shown: Path,
+    shown: str,
 ) -> dict[str, str]:
     """The decimal mark of each of `columns`, in the query `rows`, that needs rewriting.
 
@@ -74,6 +67,8 @@ def decimal_marks(
         unit=f"{_CURRENCY}|%",
     )
     found = [_Evidence(*row) for row in execute(probe, sql).fetchall()]
+    if decimal is None:
+        found = _without_choices(found, delimiter, shown)
     shown_marks = {mark for column in found for mark in _own_marks(column)}
     marks = {}
     for column in found:
@@ -97,8 +92,7 @@ def decimal_marks(
                 f'{where} holds "{column.either}", where the mark may set off decimals or '
                 'thousands. Pass decimal="." or decimal=",".'
             )
-        # A sample may miss a column's few local numbers, so a known format covers every column.
-        if column.local or mark == "," or decimal:
+        if column.local or mark == ",":
             marks[column.name] = mark or "."
         if delimiter == "," and column.needs_comma and decimal is None:
             notify(
@@ -106,6 +100,20 @@ def decimal_marks(
                 f"If it is not a number, {_as_text(column)}."
             )
     return marks
+
+
+def _without_choices(found: list[_Evidence], delimiter: str, shown: str) -> list[_Evidence]:
+    """Leave out the columns in which a comma parts the choices of a survey's question."""
+    found = [column for column in found if not column.lists]
+    with_commas = [column for column in found if column.needs_comma]
+    if delimiter != "," or not all(column.rising for column in with_commas):
+        return found
+    for column in with_commas:
+        notify(
+            f'Column "{column.name}" of "{shown}" holds "{column.needs_comma}", which was read as '
+            'several choices. If it is a number, pass decimal=",".'
+        )
+    return [column for column in found if column not in with_commas]
 
 
 def _settle(cell: str, other_columns: set[str], delimiter: str) -> str:

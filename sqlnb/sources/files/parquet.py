@@ -1,62 +1,97 @@
 """Parquet files, whose columns and types may drift from one file to the next."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import accumulate
-from pathlib import Path
+from dataclasses import replace
+from itertools import groupby
 
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+import numpy as np
+from duckdb import DuckDBPyConnection as Connection
+from duckdb import DuckDBPyRelation as Relation
 
+from sqlnb.core import limits
 from sqlnb.engine.execute import execute, plan
-from sqlnb.engine.templates import Sql, render
-from sqlnb.sources.files.paths import literal
-from sqlnb.sources.files.table import WHOLE, FileTable
+from sqlnb.engine.templates import render
+from sqlnb.errors import DataError
+from sqlnb.sources.files.table import FileTable, Scan
+from sqlnb.sources.locations import literal
 
-_STRIDE_CELLS = 10_000_000  # past this, decoding every row for a sample costs more than 30 ms
-_FEWEST_RANGES, _MOST_RANGES = 8, 32
+# A source larger than these blocks together is sampled from within them, and not read whole.
+_BLOCKS = 64
+_BLOCK_ROWS = 122_880
+_NESTED = {"list", "array", "struct", "map"}
+_FRACTIONS = {"float", "double", "decimal"}
 
 
 class ParquetTable(FileTable):
-    def __init__(self, con: DuckDBPyConnection, path: str, files: Sequence[Path]) -> None:
-        super().__init__(con, path, files)
-        self._literals = [literal(file) for file in files]
-        with self._probing() as probe:
-            sql = render("sources/files/parquet_columns.sql", paths=self._literals)
-            self._columns = plan(probe, sql).columns
-        self._sql = self._select()
-        self.relation = plan(con, self._sql)
-
-    def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
-        with self._probing() as probe:
-            sql = render("sources/files/parquet_rows.sql", paths=self._literals)
-            rows_of = {Path(name): count for name, count in execute(probe, sql).fetchall()}
-        starts = [0, *accumulate(rows_of[file.absolute()] for file in self.paths)]
-        count = starts[-1]
-        if count <= WHOLE * rows:
-            return self.relation, True
-        hidden = {"file_index", "file_row_number"} & {name.lower() for name in self._columns}
-        if count * len(self._columns) <= _STRIDE_CELLS or hidden:
-            return plan(self._con, self._select(stride=count // rows)), False
-        steps = min(max(_FEWEST_RANGES, len(self.paths)), _MOST_RANGES)
-        length, spans = -(-rows // steps), defaultdict(list)
-        for step in range(steps):
-            position = (count - length) * step // (steps - 1)
-            file = bisect_right(starts, position) - 1
-            first = min(position, starts[file + 1] - length) - starts[file]
-            spans[file].append((first, first + length - 1))
-        ranges = [
-            (self._literals[file], self._partitions([self.paths[file]], self._columns), own)
-            for file, own in spans.items()
+    def draw(self, rows: int) -> Relation:
+        is_large = self.size > _BLOCKS * _BLOCK_ROWS
+        # A large source's own scans yield no rows, only the columns of files that no block is in.
+        share = 0 if is_large else rows / self.size
+        scans = [
+            replace(scan, condition=self._sql.by_chance(share, [], seed * len(self._rows)))
+            for seed, scan in enumerate(self._scans)
         ]
-        sql = render("sources/files/parquet_ranges.sql", rows=self._sql, ranges=ranges)
-        return plan(self._con, sql), False
+        return plan(self._con, self._select(scans + (self._blocks(rows) if is_large else [])))
 
-    def _select(self, stride: int = 0) -> Sql:
-        return render(
-            "sources/files/parquet.sql",
-            paths=self._literals,
-            columns=self._columns,
-            partitions=self._partitions(self.paths, self._columns),
-            stride=stride,
-        )
+    def _blocks(self, rows: int) -> list[Scan]:
+        """One block from each equal part of the rows, and as many rows from each block."""
+        owners = [(file, scan) for scan in self._scans for file in scan.files]
+        ends = np.cumsum([self._rows[file] for file, _ in owners])
+        places = (np.arange(_BLOCKS) + np.random.default_rng(0).random(_BLOCKS)) / _BLOCKS
+        spans = defaultdict(list)
+        for place in (places * self.size).astype(int).tolist():
+            at = int(np.searchsorted(ends, place, side="right"))
+            size = self._rows[owners[at][0]]
+            first = (place - int(ends[at]) + size) // _BLOCK_ROWS * _BLOCK_ROWS
+            spans[at].append(range(first, min(first + _BLOCK_ROWS, size)))
+        scans = []
+        for at, own in spans.items():
+            file, scan = owners[at]
+            share = rows / _BLOCKS * len(own) / sum(map(len, set(own)))
+            reader = self._sql.parquet([literal(file)], scan.columns)
+            scans.append(Scan(reader, [file], scan.columns, self._sql.by_chance(share, own, at)))
+        return scans
+
+    def _open(self, probe: Connection, files: list[str]) -> list[Scan]:
+        names = {literal(file): file for file in files}
+        sql = render("sources/files/parquet_footers.sql", paths=list(names))
+        footers = {literal(name): found for name, *found in execute(probe, sql).fetchall()}
+        self._rows = {file: footers[path][0] for path, file in names.items()}
+        self.size = sum(self._rows.values())
+        limits.check_columns(files[0], max(columns for _, columns, _ in footers.values()))
+        runs = [list(run) for _, run in groupby(names, lambda path: footers[path][2])]
+        schemas = [plan(probe, self._sql.parquet_types(run[0])) for run in runs]
+        drift = _drift(schemas, files[0])
+        scans = []
+        for run, schema in zip(runs, schemas):
+            columns = {name: self._sql.cell(at) for at, name in enumerate(schema.columns)}
+            for name, kind in zip(schema.columns, schema.types):
+                if name.lower() in drift and kind.id in _FRACTIONS:
+                    columns[name] = self._sql.spelled(columns[name])
+            scans.append(Scan(self._sql.parquet(run, columns), [names[p] for p in run], columns))
+        with_text = [name for name, kinds in drift.items() if "varchar" in kinds]
+        self._types = dict.fromkeys(drift.keys() - with_text, "DOUBLE")
+        self._types |= self._lossless_types(probe, scans, with_text)
+        return scans
+
+
+def _drift(schemas: list[Relation], shown: str) -> dict[str, set[str]]:
+    """The columns whose types differ in a way that DuckDB would settle with a loss.
+
+    It rounds an integer to join it with a 32-bit float, and spells 1 as "1.0" to join it with text.
+    """
+    kinds: dict[str, set[str]] = defaultdict(set)
+    for schema in schemas:
+        for name, kind in zip(schema.columns, schema.types):
+            kinds[name.lower()] |= {kind.id} - {"null"}
+    for name, found in kinds.items():
+        if len(found) > 1 and found & _NESTED and "varchar" not in found:
+            raise DataError(
+                f'Column "{name}" is {" and ".join(sorted(found))} in the files read with '
+                f'"{shown}". Give that column the same type in every file.'
+            )
+    return {
+        name: found
+        for name, found in kinds.items()
+        if len(found) > 1 and ("float" in found or (found & _FRACTIONS and "varchar" in found))
+    }

@@ -1,39 +1,37 @@
-"""The one way in: from a path to the table of its format."""
+"""The one way in: from locations to the table of their format."""
 
 import os
-import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection as Connection
 
-from sqlnb.errors import DataError, OptionError
-from sqlnb.sources.files.delimited import DelimitedTable
+from sqlnb.sources.files.delimited import DelimitedTable, SheetTable
 from sqlnb.sources.files.json_lines import JsonTable
 from sqlnb.sources.files.options import FileOptions
 from sqlnb.sources.files.parquet import ParquetTable
-from sqlnb.sources.files.paths import find_files
 from sqlnb.sources.files.table import FileTable
+from sqlnb.sources.listing import list_files
+from sqlnb.sources.locations import location_of
 
-_NO_OPTIONS = FileOptions()
+Location = str | os.PathLike[str]
+
+_TABLES: dict[str, type[FileTable]] = {
+    "delimited text": DelimitedTable,
+    "a workbook": SheetTable,
+    "JSON": JsonTable,
+    "Parquet": ParquetTable,
+}
 
 
 def read_files(
-    con: DuckDBPyConnection,
-    path: str | os.PathLike[str],
-    options: FileOptions = _NO_OPTIONS,
+    con: Connection,
+    source: Location | Sequence[Location],
+    options: FileOptions | None = None,
     text_columns: Collection[str] = (),
 ) -> FileTable:
-    """Open a file, glob or folder on `con`. `text_columns` are never rewritten or typed."""
-    path = os.fspath(path)
-    kind, files = find_files(path)
-    if options.sheet is not None and kind != "workbook":
-        raise OptionError(f'"{path}" is not a workbook, so it has no sheets. Leave out sheet.')
-    try:
-        if kind == "parquet":
-            return ParquetTable(con, path, files)
-        table = JsonTable if kind == "json" else DelimitedTable
-        return table(con, path, files, options, text_columns)
-    except (OSError, EOFError, zlib.error) as error:
-        raise DataError(
-            f'Cannot read "{path}": {error}. Check that it is whole and may be read.'
-        ) from error
+    """Open files, globs, folders or URLs on `con`. `text_columns` are never rewritten or typed."""
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    listing = list_files(con, list(map(location_of, paths)))
+    table, options = _TABLES[listing.format], options or FileOptions()
+    options.allow_only(table.accepts, f'"{next(iter(listing.files))}", which is {listing.format}')
+    return table(con, listing, options, text_columns)

@@ -1,53 +1,80 @@
-"""What every format yields."""
+"""What the formats share: scans of files, joined by their columns' names into one relation."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from duckdb import DuckDBPyConnection as Connection
+from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.engine.execute import execute, plan
-from sqlnb.engine.templates import Sql, render
+from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.errors import Error
 from sqlnb.sources.files.failures import explain
-from sqlnb.sources.files.paths import partitions_of
-from sqlnb.sources.files.text import Scratch
+from sqlnb.sources.files.options import FileOptions
+from sqlnb.sources.files.text import Copies
+from sqlnb.sources.listing import Listing
+from sqlnb.sources.locations import is_url
 
-WHOLE = 5  # a source of up to this many times the sample's rows is its own sample
+
+@dataclass(frozen=True)
+class Scan:
+    """One call of one of DuckDB's readers."""
+
+    reader: Sql
+    files: Sequence[str]  # the user's file for each file that the reader is given
+    columns: Mapping[str, Sql]  # by name, each made from the reader's columns c0, c1, ...
+    condition: Sql | None = None
 
 
 class FileTable(ABC):
     """The rows of some files. Keep it alive while any of its relations is in use."""
 
+    accepts: Collection[str] = ()
+    """The options that bear on this format."""
     untyped = False
     """Whether every column is VARCHAR, holding the cell as written."""
-    relation: DuckDBPyRelation
-    """Every row, in file order."""
+    size: int
+    """The number of rows."""
 
-    def __init__(self, con: DuckDBPyConnection, path: str, files: Sequence[Path]) -> None:
-        self.paths = tuple(files)
+    def __init__(
+        self, con: Connection, listing: Listing, options: FileOptions, text_columns: Collection[str]
+    ) -> None:
+        self.paths = tuple(Path(file) for file in listing.files if not is_url(file))
         self._con = con
-        self._scratch = Scratch()
-        self._folders = partitions_of(path, files)
-        self._originals = {file: file for file in files}  # of each file that DuckDB is given
+        self._folders = listing.files
+        self._options = options
+        self._text_columns = {name.lower() for name in text_columns}
+        self._copies = Copies(con, listing.files)
+        self._sql = macros("sources/files/readers.sql")
+        self._types: dict[str, str] = {}  # of the columns to cast
+        with self._probing() as probe:
+            self._scans = self._open(probe, list(listing.files))
+        self.relation = plan(con, self._select(self._scans))
 
     @abstractmethod
-    def sample(self, rows: int) -> tuple[DuckDBPyRelation, bool]:
-        """About `rows` rows spread over the source, and whether they are in fact every row."""
+    def _open(self, probe: Connection, files: list[str]) -> list[Scan]:
+        """Find out how to read the files, in order, and set `size`."""
 
-    def typed(self) -> DuckDBPyRelation:
+    def draw(self, rows: int) -> Relation | None:
+        """About `rows` rows, each as likely as any other; or None if only a full scan will do."""
+        return None
+
+    def typed(self) -> Relation:
         """The rows, with a type for each column that loses nothing by it."""
         return self.relation
 
     def explain_failure(self, error: duckdb.Error) -> Error | None:
         """A reader's error in the user's terms, or None if these files did not cause it."""
-        return explain(error, self._originals)
+        return explain(error, self._copies.originals)
 
     @contextmanager
-    def _probing(self) -> Iterator[DuckDBPyConnection]:
+    def _probing(self) -> Iterator[Connection]:
         """A private connection, so that a failure cannot abort the caller's transaction."""
         with self._con.cursor() as probe:
             try:
@@ -57,26 +84,39 @@ class FileTable(ABC):
                     raise explained from error
                 raise
 
-    def _partitions(
-        self, files: Sequence[Path], columns: Sequence[str]
-    ) -> list[tuple[str, str, list[str]]]:
-        """The name, type and value for each file, of the partitions that are not in `columns`."""
-        taken = {name.lower() for name in columns}
+    def _select(self, scans: Sequence[Scan], types: Mapping[str, str] | None = None) -> Sql:
+        parts = [(scan, self._partitions(scan)) for scan in scans]
+        by_name = {name.lower(): kind for name, kind in (types or self._types).items()}
+        return render("sources/files/rows.sql", parts=parts, types=by_name)
+
+    def _fetch(self, probe: Connection, query: str, scans: Sequence[Scan], **values: Any) -> Any:
+        sql = render(f"sources/files/{query}.sql", rows=self._select(scans), **values)
+        return execute(probe, sql).fetchall()
+
+    def _retypable(self, names: Collection[str]) -> list[str]:
+        return [name for name in names if name.lower() not in self._text_columns]
+
+    def _lossless_types(
+        self, probe: Connection, scans: Sequence[Scan], names: Collection[str]
+    ) -> dict[str, str]:
+        """For those columns of text that have one, the type that keeps the sense of every cell."""
+        columns, types = self._retypable(names), {}
+        for limit in (2048, None):  # the first rows rule out most columns of text
+            if columns:
+                types = dict(
+                    self._fetch(probe, "lossless_types", scans, columns=columns, limit=limit)
+                )
+            columns = [name for name in columns if types.get(name) != "VARCHAR"]
+        return {name: types[name] for name in columns if name in types}
+
+    def _partitions(self, scan: Scan) -> list[tuple[str, str, list[str]]]:
+        """The name, type and value for each file, of the partitions that are not columns too."""
+        taken = {name.lower() for name in scan.columns}
         found = []
-        for key in dict.fromkeys(key for file in files for key in self._folders[file]):
+        for key in dict.fromkeys(key for file in scan.files for key in self._folders[file]):
             if key.lower() not in taken:
-                values = [folders.get(key) or "" for folders in self._folders.values()]
+                values = {folders.get(key, "") for folders in self._folders.values()}
                 whole = all(re.fullmatch(r"|0|-?[1-9][0-9]{0,17}", value) for value in values)
                 kind = "BIGINT" if whole and not self.untyped else "VARCHAR"
-                found.append((key, kind, [self._folders[file].get(key) or "" for file in files]))
+                found.append((key, kind, [self._folders[file].get(key, "") for file in scan.files]))
         return found
-
-    def _scan_for_sample(self, sql: Sql, rows: int) -> tuple[DuckDBPyRelation, bool]:
-        """Sample by reading every row: for sources that are small, or cannot be entered midway."""
-        with self._probing() as probe:
-            [(count,)] = execute(probe, render("sources/files/count.sql", rows=sql)).fetchall()
-        if count <= WHOLE * rows:
-            return self.relation, True
-        return plan(
-            self._con, render("sources/files/stride.sql", rows=sql, stride=count // rows)
-        ), False

@@ -1,91 +1,118 @@
-"""Text files as bytes: decoding, tidy copies, and samples that need no full scan."""
+"""Files as bytes: decoding, private copies, and samples that need no full scan."""
 
-import gzip
+import io
 import mmap
 import os
 import re
-import tempfile
-from itertools import islice, pairwise
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from typing import IO
 
-from sqlnb.errors import DataError, notify
+import duckdb
+import numpy as np
 
-SMALL_BYTES = 2**21  # a file up to this size is inspected whole; a larger one, by samples
-ENCODING_REMEDY = 'Pass its encoding, such as encoding="cp1252", or save it as UTF-8.'
-_RANGES = 100
+from sqlnb.engine.execute import execute
+from sqlnb.engine.templates import macros
+from sqlnb.engine.workspace import Workspace
+from sqlnb.errors import DataError, Error, LimitError, notify
+from sqlnb.sources.files.failures import ENCODING_REMEDY, TOO_LONG, empty
+from sqlnb.sources.locations import COMPRESSIONS, compression, is_url, literal
 
-
-class Scratch:
-    """A private folder, made on first use and removed with this object."""
-
-    def __init__(self) -> None:
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._files = 0
-
-    def __del__(self) -> None:
-        if self._folder:
-            self._folder.cleanup()
-
-    def new_file(self) -> Path:
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="sqlnb-")
-        self._files += 1
-        return Path(self._folder.name, f"{self._files}.txt")
+_BLOCK = 2**17
+# Other code pages cannot be told from Windows-1252 by the few accents in a table.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def as_utf8(path: Path, encoding: str | None, scratch: Scratch) -> Path:
-    """The file itself if DuckDB can stream it, and otherwise a decoded copy."""
-    zipped = path.suffix.lower() == ".gz"
-    with gzip.open(path) if zipped else path.open("rb") as file:
-        head = file.read(SMALL_BYTES)
-    if not head:
-        raise DataError(f'"{path}" is empty. Give a file with a header and rows.')
-    if len(head) == SMALL_BYTES and b"\0" not in head:
-        head = head[: head.rfind(b"\n") + 1]  # whole characters only
-    encoding = encoding or _encoding_of(head, path)
-    if encoding == "utf_8" and not zipped:
-        return path
-    try:
-        return tidy_copy(path, scratch, encoding, newline="")
-    except UnicodeError as error:
-        raise DataError(f'"{path}" is not {encoding} text. {ENCODING_REMEDY}') from error
+class Copies:
+    """Private stand-ins for the files that DuckDB cannot read as they are."""
+
+    def __init__(self, con: duckdb.DuckDBPyConnection, files: Iterable[str]) -> None:
+        self.originals = {file: file for file in files}  # of each file that DuckDB is given
+        self._con = con
+        self._workspace = Workspace()
+
+    @contextmanager
+    def writing(self, file: str) -> Iterator[Path]:
+        """The name for a new file that stands for `file`."""
+        with self._workspace.writing(".txt") as path:
+            self.originals[str(path)] = self.originals[file]
+            yield path
+
+    @contextmanager
+    def reading(self, file: str) -> Iterator[IO[bytes]]:
+        """A file's bytes, decompressed. Those of a URL are fetched whole."""
+        content: str | IO[bytes] = file
+        if is_url(file):
+            with self._con.cursor() as probe:
+                sql = macros("sources/files/readers.sql").content(literal(file))
+                content = io.BytesIO(b"".join(blob for (blob,) in execute(probe, sql).fetchall()))
+        try:
+            if ending := compression(file):
+                content = import_module(COMPRESSIONS[ending]).open(content)
+            with open(content, "rb") if isinstance(content, str) else content as stream:
+                yield stream
+        except Error:
+            raise
+        except Exception as error:  # each decompressor has errors of its own
+            problem = f"{error}. Check that it is whole and may be read."
+            if isinstance(error, UnicodeError):
+                problem = f"it is not {getattr(error, 'encoding', 'such')} text. {ENCODING_REMEDY}"
+            raise DataError(f'Cannot read "{self.originals[file]}": {problem}') from error
+
+    def as_utf8(self, file: str, encoding: str | None, row_ends: bytes, longest: int) -> str:
+        """The file itself if DuckDB can stream it, and otherwise a decoded copy."""
+        if is_url(file) and encoding is None and compression(file) in ("", ".gz", ".zst"):
+            return file
+        with self.reading(file) as stream:
+            telling = _telling_block(stream, file, row_ends, longest)
+        encoding = encoding or _encoding_of(telling, file)
+        if encoding in ("ascii", "utf-8", "utf-8-sig") and not compression(file):
+            return file
+        return self.copy(file, encoding)
+
+    def copy(self, file: str, encoding: str = "utf-8", *, tidy: bool = False) -> str:
+        """A UTF-8 copy with no BOM. If `tidy`, its lines end in LF and none is only spaces."""
+        with (
+            self.reading(file) as stream,
+            self.writing(file) as copy,
+            copy.open("w", encoding="utf-8", newline="") as target,
+        ):
+            source = io.TextIOWrapper(stream, encoding, newline=None if tidy else "")
+            target.write(source.read(1).removeprefix("\ufeff"))
+            while block := source.read(_BLOCK) + source.readline(_BLOCK):
+                target.write(re.sub(r"(?m)^[ \t]+$", "", block) if tidy else block)
+        return str(copy)
 
 
-def _encoding_of(head: bytes, path: Path) -> str:
-    wide = b"\0" in head[:4] or head[:2] in (b"\xff\xfe", b"\xfe\xff")
-    if not wide and len(head.decode(errors="ignore").encode()) == len(head):
-        return "utf_8"  # there is nothing to decode
-    from charset_normalizer import from_bytes
-
-    # Other code pages cannot be told from Windows-1252 by the few accents in a table.
-    known = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
-    match = from_bytes(head, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
-        raise DataError(f'"{path}" is not UTF-8, UTF-16 or Windows-1252. {ENCODING_REMEDY}')
-    if match.encoding == "cp1252":
-        notify(f'Read "{path}" as Windows-1252. If its letters look wrong, pass encoding.')
-    return match.encoding
+def _telling_block(stream: IO[bytes], file: str, row_ends: bytes, longest: int) -> bytes:
+    """The first block that is not ASCII, or else the first. A row past `longest` is refused."""
+    telling, unbroken = b"", 0
+    while block := stream.read(_BLOCK):
+        if not telling or (telling.isascii() and not block.isascii()):
+            telling = block
+        unbroken = 0 if any(end in block for end in row_ends) else unbroken + len(block)
+        if unbroken > longest:
+            raise LimitError(f'Cannot read "{file}". {TOO_LONG}')
+    if not telling:
+        raise empty(file)
+    return telling
 
 
-def tidy_copy(
-    path: Path, scratch: Scratch, encoding: str = "utf_8", newline: str | None = None
-) -> Path:
-    """A UTF-8 copy with no BOM. Unless `newline=""`, lines end in LF and none is only spaces."""
-    copy = scratch.new_file()
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with (
-        opener(path, "rt", encoding=encoding, newline=newline) as source,
-        copy.open("w", encoding="utf-8", newline="") as target,
-    ):
-        target.write(source.read(1).removeprefix("\ufeff"))
-        while block := source.read(SMALL_BYTES) + source.readline():
-            target.write(block if newline == "" else re.sub(r"\n[ \t]+(?=\n|\Z)", "\n", block))
-    return copy
+def _encoding_of(block: bytes, file: str) -> str:
+    import chardet
+
+    found = chardet.detect(block, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found == "cp1252":
+        notify(f'Read "{file}" as Windows-1252. If its letters look wrong, pass encoding.')
+    return found or "utf-8"
 
 
 def last_lines(path: Path) -> list[bytes]:
     """The lines in the last part of a file, with their line ends."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - SMALL_BYTES // 16))
+        file.seek(max(0, path.stat().st_size - _BLOCK))
         return file.read().splitlines(keepends=True)
 
 
@@ -94,31 +121,21 @@ def drop_last_lines(copy: Path, count: int) -> None:
     size = copy.stat().st_size
     for line in reversed(last_lines(copy)):
         if count:
-            size, count = size - len(line), count - bool(line.strip(b" \t\r\n,;|"))
+            size -= len(line)
+            count -= bool(line.strip(b" \t\r\n,;|"))
     os.truncate(copy, size)
 
 
-def spread_records(path: Path, record: bytes, start: int, rows: int, sample: Path) -> float:
-    """Write about `rows` records, from byte ranges spread evenly between `start` and the end.
+def random_records(
+    path: str, record: bytes, start: int, count: int, random: np.random.Generator
+) -> list[bytes]:
+    """The records that follow `count` random places between `start` and the end, in file order.
 
-    Returns an estimate of the records in the file. A range may begin inside a quoted cell,
-    so only text that matches the `record` pattern, from the start of a line, is taken.
+    A place may be inside a quoted cell, so only text that matches the `record` pattern, from the
+    start of a line, is taken.
     """
-    pattern = re.compile(rb"(?<![^\r\n])(" + record + rb")(?:\r\n?|\n|\Z)")
-    ranges = max(1, min(_RANGES, rows))
-    estimate = 0.0
-    with (
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        sample.open("wb") as target,
-    ):
-        edges = [start + (len(data) - start) * step // ranges for step in range(ranges + 1)]
-        for begin, end in pairwise(edges):
-            candidates = pattern.finditer(data, begin, min(len(data), end + SMALL_BYTES))
-            found = [m[1] for m in islice(candidates, -(-rows // ranges)) if m.start() < end]
-            del candidates  # it holds the map open
-            # A leading blank line tells DuckDB the line end, whatever the quoted cells hold.
-            target.writelines(b"\n" + line.decode(errors="replace").encode() for line in found)
-            length = sum(map(len, found)) + len(found)
-            estimate += (end - begin) * len(found) / max(length, 1)
-    return estimate
+    pattern = re.compile(rb"[\r\n](" + record + rb")(?=[\r\n]|\Z)")
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        places = np.sort(random.integers(max(start - 1, 0), len(data), count)).tolist()
+        found = (pattern.search(data, place) for place in places)
+        return list({match.start(): match[1] for match in found if match}.values())

@@ -5,15 +5,16 @@ import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from sqlnb.errors import DataError, OptionError, choices
+from sqlnb.sources.files.failures import empty
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 
-def sheet_as_csv(path: Path, sheet: str | None, target: Path) -> frozenset[int]:
+def sheet_as_csv(content: IO[bytes], path: str, sheet: str | None, target: Path) -> frozenset[int]:
     """Write the sheet to `target`, and return the positions of columns with stored fractions.
 
     Their decimal point is ours, whatever mark the cells typed as text may use.
@@ -21,7 +22,7 @@ def sheet_as_csv(path: Path, sheet: str | None, target: Path) -> frozenset[int]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_filelike(content) as book:
             chosen = _choose(book, sheet, path)
     except CalamineError as error:
         raise DataError(
@@ -39,7 +40,7 @@ def sheet_as_csv(path: Path, sheet: str | None, target: Path) -> frozenset[int]:
     return frozenset(fractions)
 
 
-def _choose(book: "CalamineWorkbook", sheet: str | None, path: Path) -> "CalamineSheet":
+def _choose(book: "CalamineWorkbook", sheet: str | None, path: str) -> "CalamineSheet":
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     listed = [meta for meta in book.sheets_metadata if meta.typ == SheetTypeEnum.WorkSheet]
@@ -57,7 +58,7 @@ def _choose(book: "CalamineWorkbook", sheet: str | None, path: Path) -> "Calamin
     filled = [one for one in visible if one.height]
     tables = [one for one in filled if one.height > 1 and one.width > 1] or filled
     if not tables:
-        raise DataError(f'"{path}" is empty. Give a file with a header and rows.')
+        raise empty(path)
     if len(tables) > 1:
         listing = ", ".join(f'"{one.name}"' for one in tables)
         raise DataError(

@@ -1,13 +1,14 @@
 import gc
 import gzip
+import json
 import tempfile
 from pathlib import Path
 
-import duckdb
 import pytest
 
-from sqlnb.errors import DataError, Notice, OptionError
-from sqlnb.sources.files import FileOptions, is_path, read_files
+from sqlnb.errors import DatabaseError, DataError, LimitError, Notice, OptionError
+from sqlnb.sources.files import FileOptions, read_files
+from sqlnb.sources.locations import is_path
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlnb.errors.Notice")
 
@@ -96,7 +97,7 @@ def test_ordinary_files_are_read_as_written(read, put, text, table):
         (CLEAN + "Source: us\n", "Line 6 .*footer"),
         (CLEAN + "fin\n", "(?s)line 6 .*skip_footer=1"),
         ('a,b\n"x" y,1\n', '(?s)line 2.*quote=""'),
-        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "no header.*skip_rows=0"),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "no header.*column_names.*skip_rows=0"),
         ("x,s,p\nx,y,e\nb,s,p\n", "no header"),
         ("", "empty"),
         ("\ufeff\n,,\n", "empty"),
@@ -184,31 +185,113 @@ def big(put):
 
 def test_a_large_file_is_sampled_evenly_and_repeatably(con, big):
     table = read_files(con, big)
-    sample, whole = table.sample(1000)
-    rows = sample.fetchall()
-    assert not whole and 800 <= len(rows) <= 1200
-    assert len({row[2] for row in rows}) == 10
+    rows = table.draw(1000).fetchall()
+    assert table.size == 100_000 and 900 <= len(rows) <= 1100
+    assert len({int(n) // 200 for n, _, _ in rows}) > 400  # chance gives 432 of these 500 stretches
     assert all(note == f'one, \r\n"two"\n{n}' for n, note, _ in rows)
-    assert rows == table.sample(1000)[0].fetchall()
-    assert table.sample(20_000)[1] and not table.sample(19_999)[1]
+    assert rows == table.draw(1000).fetchall()
 
 
 def test_a_small_sample_is_not_fooled_by_a_cycle(con, put):
     table = read_files(con, put("class\n" + "a\nb\n" * 500))
-    assert set(table.sample(100)[0].fetchall()) == {("a",), ("b",)}
+    assert set(table.draw(100).fetchall()) == {("a",), ("b",)}
+
+
+def test_a_ragged_row_deep_in_a_file_is_refused_by_its_line(con, big):
+    big.write_bytes(big.read_bytes() + b"1,2,3,4\r\n1,x,3\r\n")
+    with pytest.raises(DataError, match=f"(?s)line 100,002 of .{big}.*header's 3"):
+        read_files(con, big)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+def test_the_last_rows_can_decide_the_encoding_and_the_line_ends(read, put, encoding):
+    text = "n,city\r\n" + f"1,{'x' * 1000}\r\n" * 2500 + "2,Málaga\n3,Zürich\r\n"
+    assert read(put(text.encode(encoding)))[-2:] == [("2", "Málaga"), ("3", "Zürich")]
+
+
+def test_an_unnamed_column_is_kept_only_if_some_row_fills_it(read, put):
+    rows = ["a,b,,,", *(f"x,{n},,," for n in range(200))]
+    rows[150] = "x,149,,a note,"
+    table = read(put("\n".join(rows)))
+    assert table[0] == ("a", "b", "column4")
+    assert table[150] == ("x", "149", "a note")
+
+
+ANSWERS = "31,1.5,yes\n45,2.5,no\n28,3.5,yes\n"
+IMPORT_IDS = ",".join(['"{""ImportId"":""QID1""}"'] * 3)
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [(b"1,2,3,4\r\n", "header's 3"), (b"1,\xe9,3\r\n", "encoding")]
+    ("more", "rows"),
+    [
+        ("years,mmol/L,\n", ANSWERS),
+        ("(y),10^9/L,-\n\n", ANSWERS),
+        (f'"Your age,\nin years?",Level,Well?\n{IMPORT_IDS}\n', ANSWERS),
+        (f"Colour?,Shape?,Well?\n{IMPORT_IDS}\n", "red,round,yes\nblue,flat,no\n"),
+        (",Open-Ended Response,Response\n", "red,round,yes\nblue,flat,no\n"),
+    ],
 )
-def test_a_fault_deep_in_a_file_is_explained(con, big, row, message):
-    big.write_bytes(big.read_bytes() + row + b"1,x,3\r\n")
-    table = read_files(con, big)
-    with pytest.raises(duckdb.Error) as caught:
-        table.relation.fetchall()
-    explained = str(table.explain_failure(caught.value))
-    assert f'line 100,002 of "{big}"' in explained and message in explained
-    assert table.explain_failure(duckdb.Error("Out of memory")) is None
+def test_rows_that_describe_the_columns_are_left_out(read, put, more, rows):
+    path = put("a,b,c\n" + more + rows)
+    with pytest.warns(Notice, match="describe the columns.*header_rows=1"):
+        table = read(path)
+    assert table == read(put("a,b,c\n" + rows, "clean.csv"))
+    assert len(read(path, header_rows=1)) > len(table)
+
+
+@pytest.mark.parametrize("first", ["NA,?,maybe", "refused,refused,no", "A7,1,maybe", "<5,,maybe"])
+def test_an_odd_first_row_is_still_data(read, put, first):
+    assert len(read(put(f"a,b,c\n{first}\n{ANSWERS}"))) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "options"),
+    [
+        (ANSWERS, "a.csv", {}),
+        ("\ufeff\n" + ANSWERS.replace("\n", ",\n"), "a.data", {}),
+        (ANSWERS.replace(",", " "), "a.data", {}),
+        ("age,level,y\n" + ANSWERS, "a.csv", {}),
+        ("V1,V2,V3\n" + ANSWERS, "a.csv", {"header_rows": 1}),
+        ("|A title\n" + ANSWERS, "a.csv", {"skip_rows": 1}),
+    ],
+)
+def test_columns_can_be_given_their_names(read, put, text, name, options):
+    table = read(put(text, name), column_names=["age", "level", "y"], **options)
+    assert table == read(put("age,level,y\n" + ANSWERS, "clean.csv"))
+
+
+@pytest.mark.parametrize("names", [["a", "b"], list("abcd"), list("aAb"), "abc", []])
+def test_unusable_column_names_are_refused(read, put, names):
+    with pytest.raises(OptionError, match="column_names"):
+        read(put(ANSWERS), column_names=names)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "limit"),
+    [
+        ("a.csv.gz", lambda: gzip.compress(b"a" * 3_000_000, 1), "2 MB"),
+        ("a.csv", lambda: 'a,b\n1,"' + f"{'x' * 999}\n" * 3000 + '"\n2,y\n', "2 MB"),
+        ("a.jsonl.gz", lambda: gzip.compress(b'{"a": "' + b"a" * 18_000_000, 1), "16 MB"),
+        ("a.jsonl", lambda: '{"a":' * 200 + "1" + "}" * 200, "128 levels"),
+        ("a.csv", lambda: ",".join(f"c{n}" for n in range(20_001)), "20,000"),
+        ("a.json", lambda: json.dumps(dict.fromkeys(range(20_001), 1)), "20,000"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_by_that_limit(read, put, name, content, limit):
+    with pytest.raises(LimitError, match=limit):
+        read(put(content(), name))
+
+
+def test_a_full_temporary_folder_is_named_as_the_cause(read, put):
+    resource = pytest.importorskip("resource")
+    path = put(gzip.compress(b"a,b\n" + b"1,2\n" * 100_000), "a.csv.gz")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(DatabaseError, match="TMPDIR"):
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, before[1]))
+            read(path)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def test_a_refusal_leaves_the_callers_transaction_usable(con, put):
@@ -224,9 +307,9 @@ def test_a_refusal_leaves_the_callers_transaction_usable(con, put):
 def test_a_copy_is_private_and_lives_as_long_as_the_table(con, put, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     clean = read_files(con, put(CLEAN, "clean.csv"))
-    assert clean.paths and not list(tmp_path.glob("sqlnb-*"))
+    assert clean.paths and not list(tmp_path.glob(".sqlnb-*"))
     table = read_files(con, put(CLEAN.encode("utf-16")), FileOptions())
-    [folder] = tmp_path.glob("sqlnb-*")
+    [folder] = tmp_path.glob(".sqlnb-*")
     assert Path(folder).stat().st_mode & 0o077 == 0
     del table
     gc.collect()

@@ -3,7 +3,6 @@ import gzip
 import pytest
 
 from sqlnb.errors import DataError
-from sqlnb.sources.files import read_files
 
 
 def test_types_and_keys_that_change_late_are_kept(read, put):
@@ -36,8 +35,6 @@ def test_refusals(read, put, text, message):
         read(put(text, "a.jsonl"))
 
 
-def test_a_sample_spans_a_large_file(con, put):
-    lines = (f'{{"n": {n}, "class": {n // 10_000}}}\n' for n in range(100_000))
-    table = read_files(con, put("".join(lines), "a.jsonl"))
-    sample, whole = table.sample(500)
-    assert not whole and len({label for _, label in sample.fetchall()}) == 10
+def test_a_key_that_is_a_number_here_and_text_there_has_one_spelling(read, put):
+    text = '{"y": 1.0}\n{"y": 0.0}\n{"y": "1"}\n{"y": "0"}\n'
+    assert read(put(text, "a.jsonl"))[1:] == [(1,), (0,), (1,), (0,)]

@@ -58,10 +58,27 @@ def test_mixed_formats_are_refused_unless_the_column_is_text(column, cells):
 
 def test_decimal_commas_between_commas_are_announced(column):
     with pytest.warns(Notice, match="decimal comma"):
-        assert column(["1,5"], ",") == ["1.5"]
+        assert column(["1,5", "39,1"], ",") == ["1.5", "39.1"]
 
 
-def test_a_rare_local_number_in_a_large_file_follows_the_other_columns(read, put):
-    rows = ["1234567,5;12\n"] * 200_000
-    rows[123_457] = "1,5;1.234\n"
-    assert read(put("a;b\n" + "".join(rows)))[123_458] == ("1.5", "1234")
+def test_several_choices_are_not_a_number(column):
+    with pytest.warns(Notice, match='several choices.*decimal=","'):
+        assert column(["1,2", "3", "2,4"], ",") == ["1,2", "3", "2,4"]
+    assert column(["1,2", "3"], ",", decimal=",") == ["1.2", "3"]
+    assert column(["2,1", "3", "1,2,4"], ";") == ["2,1", "3", "1,2,4"]
+
+
+def test_one_row_anywhere_in_a_large_file_decides_as_in_a_small_one(read, put):
+    def file_with(row, usual):
+        rows = [f"{usual}{'x' * 100}\n"] * 25_000
+        rows[12_345] = f"{row}x\n"
+        return put(f"a{usual[-1]}b{usual[-1]}c\n" + "".join(rows))
+
+    assert read(file_with('"1,200",2,', "900,1,"))[12_346][0] == "1200"
+    assert read(file_with("1,5;1.234;", "7,5;12;"))[12_346][:2] == ("1.5", "1234")
+    with pytest.raises(DataError, match=r"mixes \$ and €"):
+        read(file_with("€5,2,", "$9,1,"))
+    with pytest.raises(DataError, match="holds both"):
+        read(file_with("1.5;2;", "7,5;1;"))
+    with pytest.raises(DataError, match="decimal="):
+        read(file_with("1.234;2;", "7;1;"))

@@ -1,6 +1,7 @@
 import duckdb
 import pytest
 
+import sqlnb
 from sqlnb.errors import DataError
 from sqlnb.sources.files import parquet, read_files
 
@@ -25,13 +26,28 @@ def test_columns_and_types_may_drift(read, save, tmp_path):
     ]
 
 
-def test_types_that_cannot_be_joined_are_explained(con, save, tmp_path):
+@pytest.mark.parametrize(
+    ("first", "second", "joined"),
+    [
+        ("1::double", "'1'", [1, 1]),
+        ("1::double", "'1.0'", [1, 1]),
+        ("1::decimal(4, 2)", "'unsure'", ["1", "unsure"]),
+        ("16777217", "0.1::float", [16777217, 0.1]),
+        ("0.1::double", "0.1::float", [0.1, 0.1]),
+        ("null", "[1]", [None, [1]]),
+    ],
+)
+def test_a_value_is_the_same_whatever_its_files_type(read, save, tmp_path, first, second, joined):
+    save(f"select {first} as y", "1.parquet")
+    save(f"select {second} as y", "2.parquet")
+    assert [value for (value,) in read(tmp_path)[1:]] == joined
+
+
+def test_types_that_cannot_be_joined_are_refused(read, save, tmp_path):
     save("select [1] as x", "1.parquet")
-    save("select 2 as x", "2.parquet")
-    table = read_files(con, tmp_path)
-    with pytest.raises(duckdb.Error) as caught:
-        table.relation.fetchall()
-    assert "same type in every file" in str(table.explain_failure(caught.value))
+    save("select 2.5 as x", "2.parquet")
+    with pytest.raises(DataError, match="same type in every file"):
+        read(tmp_path)
 
 
 def test_hive_partitions_become_columns(read, save, put, tmp_path):
@@ -42,22 +58,27 @@ def test_hive_partitions_become_columns(read, save, put, tmp_path):
     assert read(tmp_path / "lake") == read(tmp_path / "lake/**/*.parquet") == expected
 
 
-@pytest.mark.parametrize("by_ranges", [False, True])
+@pytest.mark.parametrize("block_rows", [100, 100_000])
 @pytest.mark.parametrize("files", [1, 10])
-def test_a_sample_spans_sorted_data(con, save, tmp_path, monkeypatch, files, by_ranges):
-    if by_ranges:
-        monkeypatch.setattr(parquet, "_STRIDE_CELLS", 0)
+def test_a_sample_spans_sorted_data(con, save, tmp_path, monkeypatch, files, block_rows):
+    monkeypatch.setattr(parquet, "_BLOCK_ROWS", block_rows)
     size = 20_000 // files
     for n in range(files):
         save(f"from range({n * size}, {(n + 1) * size}) t(n)", f"part={n}/it's [1].parquet")
     table = read_files(con, tmp_path)
-    sample, whole = table.sample(400)
+    sample = table.draw(400)
     rows = sample.fetchall()
-    assert not whole and 380 <= len(rows) <= 420
+    assert table.size == 20_000 and 340 <= len(rows) <= 460
     assert (sample.columns, sample.types) == (table.relation.columns, table.relation.types)
-    assert {n // 4000 for n, _ in rows} == set(range(5))
+    assert {n // 1000 for n, _ in rows} == set(range(20))
     assert all(part == n // size for n, part in rows)
-    assert table.sample(4000)[1]
+
+
+def test_a_file_sorted_by_store_keeps_its_best_column(save):
+    path = save(
+        "select 's' || range // 20 as store, (range // 20) % 2 as y from range(400000)", "a.parquet"
+    )
+    assert sqlnb.fit(path, "y", method="naive").kinds == {"store": "categorical"}
 
 
 def test_damage_is_explained(con, save):

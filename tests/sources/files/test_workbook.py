@@ -69,3 +69,10 @@ def test_empty_and_damaged_workbooks_are_refused(read, book, put):
         read(book())
     with pytest.raises(DataError, match="as a workbook"):
         read(put("a,b\n", "fake.xlsx"))
+
+
+def test_a_stray_note_beside_a_late_row_is_read(read, book):
+    rows = [["a", "b"], *(["x", n] for n in range(200))]
+    rows[150] += [None, "check this"]
+    table = read(book(data=rows))
+    assert table[0] == ("a", "b", "column4") and table[150][2] == "check this"
