@@ -157,15 +157,24 @@ def _log_density(
     overall = pooled(np.ones(len(groups))) if weight.any() else (0, 0)
     if overall[1] > 1e-30 * overall[0] ** 2:  # a constant column gives no evidence
         floor = max(model.settings.variance_floor, 1e-18)
+        fits = [pooled(members) for members in groups.T if weight @ members]
+        mean_scale, variance_scale = overall
+        if feature.capped_floor:
+            mean_scale = _capped(mean_scale, [m for m, _ in fits if m > 0])
+            variance_scale = _capped(variance_scale, [v for m, v in fits if v > 1e-24 * m**2])
         for klass, members in enumerate(groups.T):
             centre, variance = pooled(members) if weight @ members else overall
-            centre = (
-                max(centre, floor * overall[0]) if feature.distribution == "poisson" else centre
-            )
+            if feature.distribution == "poisson":
+                centre = max(centre, floor * mean_scale)
             result[supports(x), klass] = log_density(
-                x[supports(x)], centre, max(variance, floor * overall[1])
+                x[supports(x)], centre, max(variance, floor * variance_scale)
             )
     return result
+
+
+def _capped(overall: float, by_class: list[float]) -> float:
+    """At most a hundred times the lower quartile of the classes' own figures."""
+    return min(overall, 100 * sorted(by_class)[(len(by_class) - 1) // 4]) if by_class else overall
 
 
 def _tuned_evidence(model: Snapshot, rows: Rows, frequencies: np.ndarray) -> np.ndarray:

@@ -14,12 +14,12 @@ from query(concat({{ evaluate | commas }}))
 
 {% macro quoted(text) %}('''' || replace({{ text }}, '''', '''''') || ''''){% endmacro %}
 
-{% macro source_text() -%}
+{% macro source_text(text_columns) -%}
 case
     when source is null then error('sqlnb: Give the name of a table, the path of a file, or the text of a query.')
     when regexp_matches(source::varchar, '(?is)^(\s|\(|--[^\n]*\n|/\*.*?\*/)*(select|from|with|values|pivot|unpivot)[\s(*]')
         then 'query(' || {{ quoted(engine.text(word("source"))) }} || ')'
-    else {{ scoring.reader_text(word("source")) }}
+    else {{ scoring.reader_text(word("source"), text_columns) }}
 end
 {%- endmacro %}
 

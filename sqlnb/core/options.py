@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
+from sqlnb.core.missing import LARGEST
 from sqlnb.errors import OptionError, choices
 
 WEIGHTING_SCHEMES = ("mutual_information", "gain_ratio")
@@ -48,10 +49,10 @@ class Settings(Keywords):
     """How counts become scores. These are stored with the model."""
 
     method: str = _option("tuned", "The kind of model. An option that only naive has selects that.")
-    alpha: float = _option(1.0, "Additive smoothing.", within=(0, 1e100))
+    alpha: float = _option(1.0, "Additive smoothing.", within=(0, LARGEST))
     priors: Any = _option(None, '"uniform", or the probability of each label.')
     variance_floor: float = _option(
-        1e-3, "A class's least variance, as a share of the column's.", within=(0, 1e100)
+        1e-3, "A class's least variance, as a share of the column's.", within=(0, LARGEST)
     )
     feature_weights: Any = _option(
         None, '"mutual_information", "gain_ratio", or an exponent for each feature.'
@@ -154,7 +155,7 @@ def _check(name: str, value: Any, declared: Any, about: Mapping[str, Any]) -> No
         is_real = declared in (float, float | None)
         wanted, noun = (Real, "a number") if is_real else (Integral, "a whole number")
         if not isinstance(value, wanted) or not low <= value <= high:
-            span = f"{low:g} or more" if high >= 1e100 else f"from {low:,} to {high:,}"
+            span = f"{low:g} or more" if high >= LARGEST else f"from {low:,} to {high:,}"
             raise OptionError(f"{name} must be {noun}, {span}, not {value!r}.")
     if declared is str and not isinstance(value, str):
         raise OptionError(f"{name} must be text, not {value!r}.")
@@ -165,7 +166,7 @@ def _check(name: str, value: Any, declared: Any, about: Mapping[str, Any]) -> No
 def _check_mapping(name: str, value: Any, words: tuple[str, ...]) -> None:
     if isinstance(value, Mapping):
         for key, number in value.items():
-            if not isinstance(number, Real) or not 0 <= float(number) < 1e100:
+            if not isinstance(number, Real) or not 0 <= float(number) < LARGEST:
                 raise OptionError(f'{name} gives "{key}" {number!r}. Give a number, 0 or more.')
     elif value is not None and not (isinstance(value, str) and value in words):
         offered = ", ".join(f'"{word}"' for word in words)

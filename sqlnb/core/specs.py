@@ -239,6 +239,7 @@ class Tree(Coded):
 @dataclass(frozen=True)
 class Numeric(ColumnFeature):
     distribution: str = "gaussian"
+    capped_floor: bool = False  # whether its variance floor is safe from a far class
 
     shape = "numeric"
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sqlnb.core.forest import Forest
+from sqlnb.core.missing import clean
 from sqlnb.core.specs import Column, Feature, Tree, respell
 from sqlnb.errors import OptionError, choices
 
@@ -35,7 +36,9 @@ class Target:
         if self.column.type == "boolean":
             return {"1": "true", "0": "false"}.get(str(label), str(label).lower())
         is_number = self.column.type == "number" or isinstance(label, float)
-        return respell(str(label)) if is_number else str(label)
+        if is_number:
+            return respell(str(label))
+        return clean(str(label)) if self.column.cleaned else str(label)
 
     def find(self, label: Any, classes: list[str], option: str) -> int:
         """The position of the class that an option names."""
@@ -85,9 +88,12 @@ class Structure:
     @property
     def text_columns(self) -> list[str]:
         """The columns that a file must hand over as they are written."""
-        return [
-            column.name for column in (*self.columns, self.target.column) if column.type == "text"
-        ]
+        return self.written_columns(labelled=True)
+
+    def written_columns(self, *, labelled: bool) -> list[str]:
+        """The same, with or without the target."""
+        columns = (*self.columns, *[self.target.column] * labelled)
+        return [column.name for column in columns if column.type == "text"]
 
     @property
     def left_out(self) -> dict[str, str]:

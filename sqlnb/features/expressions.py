@@ -1,8 +1,8 @@
 """Features as SQL. Counting, scoring and explaining all read a row through this one class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from sqlnb.core import specs
@@ -25,6 +25,14 @@ class Expressions(Readings):
             return self.reading(column), column
         named = self._feature.or_else(self.name_of(column, self.reading(column)), specs.MISSING)
         return self.steps.define("feature_values", "category", named), replace(column, type="text")
+
+    def place(self, feature: specs.Categorical, values: Iterable[str]) -> Sql:
+        """The position of an open feature's value among some that were counted, or NULL."""
+        if feature.missing_is_value:
+            value, column = self.category(feature)
+            return self.engine.position(self.keys(column, values), value)
+        column = self.structure.column[feature.column]
+        return self.look_up(column, partial(self.engine.position, self.keys(column, values)))
 
     def measure(self, feature: specs.Numeric) -> Sql:
         """The number whose moments a distribution counts; NULL outside its support."""

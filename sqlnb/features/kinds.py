@@ -127,7 +127,7 @@ def _number(profile: Profile, options: Options, use: ColumnUse) -> Proposal:
         spike = float(profile.values[profile.weights == profile.weights.max()].min())
         feature = specs.Binned(name, name, profile.quantile_cuts(4, without=spike), spike)
         return Proposal(column, feature, f"{spell(spike)} in {share:.0%} of the rows")
-    return Proposal(column, specs.Numeric(name, name), "a measurement")
+    return Proposal(column, specs.Numeric(name, name, capped_floor=True), "a measurement")
 
 
 def _is_prose(profile: Profile) -> bool:

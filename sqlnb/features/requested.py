@@ -82,7 +82,7 @@ def as_requested(
         raise OptionError(f'Column "{name}" is {field.sql_type}, so it cannot be "{kind}".')
     else:
         numbers = typed if column.type == "number" else as_numbers(raw, marks)
-        column, feature = numbers.column, specs.Numeric(name, name, kind)
+        column, feature = numbers.column, specs.Numeric(name, name, kind, capped_floor=True)
         if kind == "binned":
             feature = specs.Binned(name, name, _cuts(numbers, asked, options, use))
     return Proposal(column, feature, "as asked")

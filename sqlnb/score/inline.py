@@ -150,13 +150,13 @@ class Terms:
             return [self._tokens(feature, table, lists)]
         if not isinstance(feature, specs.Categorical):
             return [self._listed(table, lists, self.read.code(feature))]
-        value, column = self.read.category(feature)
         if len(table.values) <= LONGEST_LIST:
-            place = self.engine.position(self.read.keys(column, table.values), value)
+            place = self.read.place(feature, table.values)
             if self.unseen(table):
+                value = self.read.category(feature)[0]
                 place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
             return [self._listed(table, lists, self.steps.define("lookups", "place", place))]
-        joined = self._join(table, lists, value, column)
+        joined = self._join(table, lists, *self.read.category(feature))
         self.steps["lookups"].joins[joined.name] = joined.condition
         found = {
             k: self.steps.define("lookups", "term", term) for k, term in joined.addends.items()

@@ -45,7 +45,7 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     stored = snapshot.decision
     label_type = card.structure.target.sql_type
     positive = stored.positive_class(snapshot)
-    source = splices.add(sql.source_text())
+    source = splices.add(sql.source_text(card.structure.written_columns(labelled=False)))
     decision = LateDecision(
         costs=stored.costs,
         place=splices.add(sql.positive_place(card.classes, label_type, positive)),
@@ -65,7 +65,8 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
         splices.add(sql.prefix_as_string(snapshot.settings.prefix)),
     )
     explain = explain_sql(card, source, None, splices.add(sql.top_number()), decision)
-    evaluate = _evaluation(card, outcome, choice, source, decision.place)
+    labelled = splices.add(sql.source_text(card.structure.text_columns))
+    evaluate = _evaluation(card, outcome, choice, labelled, decision.place)
     queries = (predict, explain, evaluate)
     return sql.definitions(schema, *(splices.pieces(query) for query in queries))
 

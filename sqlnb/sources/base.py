@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.missing import clean
 from sqlnb.core.specs import spell
 from sqlnb.engine.templates import Sql, render
 from sqlnb.errors import DataError, choices
@@ -68,7 +69,7 @@ class Header:
             found = self.get(name)
             given = next((marks for key, marks in given.items() if self.get(key) is found), None)
         marks = [] if given is None else [given] if isinstance(given, str | int | float) else given
-        return tuple(mark if isinstance(mark, str) else spell(mark) for mark in marks)
+        return tuple(clean(mark) if isinstance(mark, str) else spell(mark) for mark in marks)
 
     @cached_property
     def _exact(self) -> dict[str, Field]:

@@ -119,7 +119,7 @@ moments as (
 ),
 densities as (
     select row_id, class, feature, distribution, x, {{ densities.parameters(distributions) }} as parameters
-    from (select *, {{ formulas.floored_moments(variance_floor, distributions) }} from moments where {{ formulas.varies() }})
+    from (select *, {{ formulas.floored_moments(variance_floor, distributions, words("row_id", "feature"), capped_floor) }} from moments where {{ formulas.varies() }})
 ),
 {% endif %}
 terms as (

@@ -25,7 +25,7 @@ by_class as (
 floored as (
     select
         feature, class, distribution, overall_mean,
-        {{ formulas.floored_moments(variance_floor, distributions) }}
+        {{ formulas.floored_moments(variance_floor, distributions, words("feature"), capped_floor) }}
     from overall
     join {{ features }} as features using (feature)
     cross join {{ classes }} as classes

@@ -76,6 +76,7 @@ def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql] | Non
             features=sql.numeric_features(numeric),
             distributions=distributions_of(numeric),
             variance_floor=settings.variance_floor,
+            capped_floor=numeric[0].capped_floor,
         )
         queries["parameters"] = sql.parameters(densities, weights)
     return queries
@@ -158,6 +159,7 @@ def _densities(
     sql = render(
         "methods/naive/moments.sql",
         variance_floor=settings.variance_floor,
+        capped_floor=features[0].capped_floor,
         distributions=distributions,
         **names,
     )

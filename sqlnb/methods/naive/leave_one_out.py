@@ -71,6 +71,7 @@ def with_scores(source: RelationSource, row: str, card: Scorecard) -> tuple[Rela
         priors=None if settings.priors is None else safe_log(card.priors).tolist(),
         alpha=settings.alpha,
         variance_floor=settings.variance_floor,
+        capped_floor=any(f.capped_floor for f in features if isinstance(f, specs.Numeric)),
         smooth_unseen=settings.unseen == "smooth",
         log_zero=LOG_ZERO,
         impossible=IMPOSSIBLE,
