@@ -250,9 +250,16 @@ class Model(Displayed):
         return Evaluation(**vars(measures))
 
     @public
-    def verify(self, source: Any, **options: Unpack[ReadingKeywords]) -> Verification:
-        """Compare the stored macro with the NumPy reference, on a sample of a source."""
-        return Verification(**vars(verify(self.store, self._open(source, options))))
+    def verify(
+        self, source: Any, *, recount: bool | None = None, **options: Unpack[ReadingKeywords]
+    ) -> Verification:
+        """Check `predict`, the join and the stored macros against a NumPy reference, on a sample.
+
+        With labels, it checks the counting too. Given the training rows, it also recounts them
+        and compares that with the stored counts. They are recognised by their hashes, unless
+        `recount` says whether these are they.
+        """
+        return Verification(**vars(verify(self.store, self._open(source, options), recount)))
 
     @public
     def report(

@@ -1,21 +1,24 @@
 """The reference implementation: the formulas again, in NumPy, sharing no maths with sql/.
 
-It is written to be checked by eye, and is slow. `rows` is a frame of floats, with NaN for a
-missing number or boolean, and of objects, with None for missing text or tags.
+It is written to be checked by eye, and is slow. `read` turns raw values into `rows`: a frame of
+floats, with NaN for a missing number or boolean, and of objects, with None for other gaps.
 """
 
 import math
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from decimal import Decimal
 from functools import reduce
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
+from scipy.special import entr, logsumexp, ndtr, ndtri, rel_entr
 
-from sqlnb.core import specs
+from sqlnb.core import missing, specs
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
 from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally
@@ -44,6 +47,101 @@ DISTRIBUTIONS: dict[str, tuple[Any, Any, Any]] = {
     ),
     "gamma": (lambda x: x > 0, lambda x: x, _gamma),
 }
+
+
+def read(columns: Sequence[specs.Column], raw: Mapping[str, Sequence[Any]], size: int) -> Rows:
+    """Python values of any type, by column, as the model reads them."""
+    readings = {
+        column.name: pd.Series(
+            [None if x is None else READERS[column.type](x, column) for x in raw[column.name]],
+            dtype=object if column.type in ("text", "list") else float,
+        )
+        for column in columns
+    }
+    return pd.DataFrame(readings, index=range(size))
+
+
+def _cleaned(text: str) -> str:
+    spaced = "".join(" " if character in missing.ODD_SPACES else character for character in text)
+    return unicodedata.normalize("NFC", spaced.strip(missing.PADDING))
+
+
+def _rewritten(text: str, column: specs.Column) -> str:
+    return reduce(lambda so_far, pair: so_far.replace(*pair), column.rewrites, text)
+
+
+def _read_text(x: Any, column: specs.Column) -> str | None:
+    if isinstance(x, bool):
+        x = column.booleans[x]
+    elif isinstance(x, float | Decimal):
+        if not abs(float(x)) < missing.LARGEST:
+            return None
+        is_long = column.cleaned and missing.LONG_NUMBER <= abs(float(x)) <= 1e37
+        x = round(Decimal(str(x))) if is_long else specs.spell(float(x))
+    elif isinstance(x, datetime):
+        clock = x.astimezone(UTC).replace(tzinfo=None) if x.tzinfo else x
+        x = (str(clock).rstrip("0") if clock.microsecond else str(clock)) + "+00" * bool(x.tzinfo)
+    text = _rewritten(_cleaned(str(x)), column) if column.cleaned else str(x)
+    text = text.strip(" " + missing.ODD_SPACES) if column.trim else text
+    return None if text in column.missing else text
+
+
+def _read_number(x: Any, column: specs.Column) -> float | None:
+    def parsed(text: str) -> float | None:
+        try:
+            return float({"true": 1, "false": 0}.get(text, text))
+        except ValueError:
+            return None
+
+    if isinstance(x, str):
+        text = _cleaned(x)
+        is_absent = text in (*missing.MISSING_SPELLINGS, *column.missing)
+        x = (
+            None
+            if is_absent
+            else parsed(text if parsed(text) is not None else _rewritten(text, column))
+        )
+    if x is None or not abs(float(x)) < missing.LARGEST or float(x) in map(parsed, column.missing):
+        return None
+    return float(x)
+
+
+def _read_boolean(x: Any, column: specs.Column) -> float | None:
+    word = (_read_text(x, specs.Column("", "text", cleaned=True)) or "").lower()
+    if word in ("true", "t", "yes", "y", "1", "1.0"):
+        return 1.0
+    return 0.0 if word in ("false", "f", "no", "n", "0", "0.0") else None
+
+
+def _read_list(x: Sequence[str | None], column: specs.Column) -> list[str]:
+    return [_cleaned(tag) if column.cleaned else tag for tag in x if tag is not None]
+
+
+READERS: dict[str, Callable[[Any, specs.Column], Any]] = {
+    "text": _read_text,
+    "number": _read_number,
+    "boolean": _read_boolean,
+    "list": _read_list,
+}
+
+
+def count_raw(
+    structure: Structure, rows: Rows, raw: Mapping[str, Sequence[Any]], weight: str | None
+) -> Tally:
+    """`count` for the rows that have a label and a weight, both of which are still raw."""
+    target = structure.target.column
+    labels: list[Any] = []
+    for x in raw[target.name]:
+        reading = None if x is None else READERS[target.type](x, target)
+        is_whole = reading is not None and target.type == "number" and str(x).lstrip("-").isdigit()
+        labels.append(
+            str(int(x)) if is_whole else None if reading is None else target.name_of(reading)
+        )
+    weights = np.ones(len(rows))
+    if weight is not None:
+        weights = read([specs.Column(weight, "number")], raw, len(rows))[weight].to_numpy()
+    used = pd.notna(labels) & (weights > 0)
+    return count(structure, rows[used], list(compress(labels, used)), weights[used])
 
 
 def count(structure: Structure, rows: Rows, labels: Sequence[str], weights: np.ndarray) -> Tally:
@@ -75,8 +173,8 @@ def count(structure: Structure, rows: Rows, labels: Sequence[str], weights: np.n
     return Tally(*(pd.DataFrame(part, columns=columns) for part, columns in parts))
 
 
-def probabilities(model: Snapshot, rows: Rows, weights: Mapping[str, Any] | None) -> np.ndarray:
-    """Rows x classes, from a model's counts. `weights` has each feature's exponent."""
+def probabilities(model: Snapshot, rows: Rows) -> np.ndarray:
+    """Rows x classes, from a model's counts."""
     settings, classes = model.settings, model.classes
     sizes = dict(zip(model.tally.classes["class"], model.tally.classes["weight"]))
     frequencies = np.array([sizes[label] for label in classes]) / sum(sizes.values())
@@ -85,19 +183,63 @@ def probabilities(model: Snapshot, rows: Rows, weights: Mapping[str, Any] | None
         priors = np.array([settings.priors[label] for label in classes])
     priors = priors / priors.sum()
     with np.errstate(divide="ignore", invalid="ignore"):
-        if weights is None:
-            scores = np.log(_tree_votes(model, rows) * priors / frequencies)
-        elif settings.method == "tuned":
-            scores = np.log(priors) + _tuned_evidence(model, rows, frequencies)
-        else:
-            scores = np.log(priors) + _log_likelihood(model, rows, weights, np.eye(len(classes)))
-        if weights is not None and settings.one_vs_all:
-            rest = np.log(1 - priors) + _log_likelihood(
-                model, rows, weights, 1 - np.eye(len(classes))
-            )
-            scores -= np.logaddexp(scores, rest)
+        scores = SCORES[settings.method](model, rows, priors, frequencies)
         scores[np.isneginf(scores).all(axis=1)] = np.log(priors)
     return np.exp(scores - logsumexp(scores, axis=1, keepdims=True))
+
+
+def _naive(model: Snapshot, rows: Rows, priors: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    weights, own = _feature_weights(model), np.eye(len(priors))
+    scores = np.log(priors) + _log_likelihood(model, rows, weights, own)
+    if not model.settings.one_vs_all:
+        return scores
+    rest = np.log(1 - priors) + _log_likelihood(model, rows, weights, 1 - own)
+    return scores - np.logaddexp(scores, rest)
+
+
+def _tuned(model: Snapshot, rows: Rows, priors: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    return np.log(priors) + _tuned_evidence(model, rows, frequencies)
+
+
+def _trees(model: Snapshot, rows: Rows, priors: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    return np.log(_tree_votes(model, rows) * priors / frequencies)
+
+
+# Each method's scores, as rows x classes, before the softmax.
+SCORES = {"naive": _naive, "tuned": _tuned, "tree": _trees, "forest": _trees}
+
+
+def _feature_weights(model: Snapshot) -> dict[str, float]:
+    given, features = model.settings.feature_weights, model.structure.features
+    if not isinstance(given, str):
+        return {feature.name: (given or {}).get(feature.name, 1.0) for feature in features}
+    amounts = []
+    for feature in features:
+        table = (
+            _normal_bins(model, feature)
+            if isinstance(feature, specs.Numeric)
+            else _table(model, feature, keep_rare=True)[1]
+        )
+        joint = table / (table.sum() or 1)
+        of_values, of_classes = joint.sum(axis=1), joint.sum(axis=0)
+        information = max(rel_entr(joint, np.outer(of_values, of_classes)).sum(), 0)
+        divisor = entr(of_values).sum() if given == "gain_ratio" else 1
+        amounts.append(information / divisor if divisor > 1e-15 else 0.0)
+    scaled = np.divide(amounts, np.mean(amounts)) if sum(amounts) > 1e-12 else np.ones(len(amounts))
+    return {feature.name: weight for feature, weight in zip(features, scaled)}
+
+
+def _normal_bins(model: Snapshot, feature: specs.Numeric) -> np.ndarray:
+    """Each class's weight, spread as a normal curve over twenty bins of the whole column."""
+    stored = model.tally.moments[model.tally.moments["feature"] == feature.name]
+    weight, mean, m2 = stored[["weight", "mean", "m2"]].to_numpy(float).T
+    if not len(stored) or not (m2.any() or np.ptp(mean)):
+        return np.zeros((1, 1))
+    centre = np.average(mean, weights=weight)
+    deviation = np.sqrt((m2 + weight * (mean - centre) ** 2).sum() / weight.sum())
+    edges = centre + deviation * ndtri(np.linspace(0, 1, 21))
+    own = np.maximum(np.sqrt(m2 / weight), 1e-3 * deviation)
+    return weight * np.diff(ndtr((edges[:, None] - mean) / own), axis=0)
 
 
 def _log_likelihood(
@@ -224,7 +366,9 @@ def _tree_votes(model: Snapshot, rows: Rows) -> np.ndarray:
     return votes / len(model.structure.features)
 
 
-def _table(model: Snapshot, feature: specs.Feature) -> tuple[list[str], np.ndarray]:
+def _table(
+    model: Snapshot, feature: specs.Feature, keep_rare: bool = False
+) -> tuple[list[str], np.ndarray]:
     """A feature's vocabulary, and the weight of each value in each class."""
     counts = model.tally.counts[model.tally.counts["feature"] == feature.name]
     table = (
@@ -234,7 +378,7 @@ def _table(model: Snapshot, feature: specs.Feature) -> tuple[list[str], np.ndarr
     )
     if isinstance(feature, specs.Coded):
         table = table.reindex(list(feature.values), fill_value=0)
-    if isinstance(feature, specs.Bag) and feature.min_count > 1:
+    if isinstance(feature, specs.Bag) and feature.min_count > 1 and not keep_rare:
         table = table[table.sum(axis=1) >= feature.min_count]
     return list(table.index), table.to_numpy(float)
 

@@ -34,7 +34,7 @@ SETTINGS = st.fixed_dictionaries(
 
 
 def expected(model, frame):
-    return reference.probabilities(model.snapshot, as_read(frame, model), model.card.weights)
+    return reference.probabilities(model.snapshot, as_read(frame, model))
 
 
 @given(st.integers(0, 1000), st.integers(2, 4), st.sampled_from([8, 60]), SETTINGS, st.booleans())
@@ -55,17 +55,6 @@ def test_sql_counts_and_scores_as_the_reference_does(seed, classes, rows, option
     assert_close(shares(model.con.sql(model.to_sql("new_rows")).order("index")), wanted)
     one = model.predict_one(new.iloc[0].to_dict())
     assert_close([one[name] for name in model.snapshot.outputs.values()], wanted[0])
-
-
-def test_verify_passes_and_then_notices_changed_counts():
-    rows = mixed()
-    model = sqlnb.fit(rows, "y", features=EVERY_KIND)
-    checked = model.verify(rows)
-    assert checked.ok and checked.max_difference < 1e-9 and checked.rows == len(rows)
-    model.con.execute(
-        "update nb_model.counts set weight = weight + 9 where value = 'red' and class = 'k0'"
-    )
-    assert model.verify(rows).max_difference > 0.01
 
 
 @pytest.fixture

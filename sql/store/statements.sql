@@ -35,7 +35,3 @@ drop table if exists {{ schema }}.{{ word(table) }};
 {%- endmacro %}
 
 {% macro drop_schema(schema) %}drop schema {{ schema }}{% endmacro %}
-
-{% macro call_predict(schema, rows) -%}
-with verified as (from {{ rows }}) from {{ schema }}.predict('verified')
-{%- endmacro %}

@@ -51,7 +51,7 @@ class Tally:
 
     def same_rows_as(self, other: Tally) -> bool:
         """Whether the two differ by no more than rounding."""
-        for mine, theirs in zip(self._parts(), other._parts()):
+        for mine, theirs in zip(self.by_key(), other.by_key()):
             if not mine.index.equals(theirs.index) or not mine["n"].equals(theirs["n"]):
                 return False
             scale = np.sqrt(mine["m2"] / mine["weight"]).to_numpy()[:, None] if "m2" in mine else 0
@@ -59,7 +59,8 @@ class Tally:
                 return False
         return True
 
-    def _parts(self) -> list[pd.DataFrame]:
+    def by_key(self) -> list[pd.DataFrame]:
+        """Its three frames, each indexed and sorted by its keys."""
         keyed = (
             (self.classes, CLASSES[:1]),
             (self.counts, COUNTS[:3]),

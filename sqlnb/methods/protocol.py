@@ -56,6 +56,8 @@ class Method(Protocol):
     """The options of `fit` that it has, besides those that every method has."""
     not_additive_because: str | None = None
     """Why it cannot update, forget or merge, if it cannot."""
+    resamples: bool = False
+    """Whether it counts random draws of the rows, which cannot be counted again."""
     caveat: str = ""
     """The likely cause, and the remedy, when its probabilities are worse than no model's."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlnb.evaluate.cross_validation import FoldMeasures
 from sqlnb.evaluate.evaluate import Measures
-from sqlnb.evaluate.verify import Agreement
+from sqlnb.evaluate.verify import TOLERANCE, Agreement
 from sqlnb.methods import estimate
 from sqlnb.present.document import Displayed, Document, Grid
 from sqlnb.present.metrics import metric_grid
@@ -35,12 +35,13 @@ class Verification(Agreement, Displayed):
 
     def describe(self) -> Document:
         verdict = "agrees with" if self.ok else "DIFFERS from"
+        checks = [
+            [name, f"{difference:.1e}", "ok" if difference <= TOLERANCE else "DIFFERS"]
+            for name, difference in self.differences.items()
+        ]
         return Document(
-            f"The stored macro {verdict} the reference",
-            [
-                f"Largest difference in a probability over {self.rows:,} rows: "
-                f"{self.max_difference:.1e}"
-            ],
+            f"The model {verdict} the reference, on {self.rows:,} rows",
+            [Grid(["check", "largest difference", "result"], checks)],
         )
 
 

@@ -159,6 +159,11 @@ class Store:
         """Those of every batch, or none if the model is no longer stored."""
         return pd.DataFrame() if self.revision() is None else self.ledger.fingerprints()
 
+    def stored_macros(self) -> dict[str, tuple[list[str], str]]:
+        """Each macro's parameters and text, by its name."""
+        sql = macros("store/catalog.sql").stored_macros(self.place.database, self.place.schema)
+        return {name: (parameters, text) for name, parameters, text in rows_of(self.con, sql)}
+
     @contextmanager
     def _reader(self) -> Iterator[Reader]:
         with explained(), transaction(self.con):

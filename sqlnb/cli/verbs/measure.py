@@ -72,10 +72,23 @@ def report(
 
 
 @command("verify", "Source")
-def verify(session: "Session", source: Source) -> None:
-    """Check the stored macro against the NumPy reference."""
-    result = session.model().verify(session.source(source), **session.options)
-    session.out.show(result.describe(), {"ok": result.ok, **vars(result)})
+def verify(
+    session: "Session",
+    source: Source,
+    recount: Annotated[
+        bool | None,
+        Option(
+            help="Compare the stored counts with those of SOURCE.",
+            show_default="if it is the training rows",
+        ),
+    ] = None,
+) -> None:
+    """Check the scores, the macros and the counts against the NumPy reference."""
+    result = session.model().verify(session.source(source), recount=recount, **session.options)
+    session.out.show(
+        result.describe(),
+        {"ok": result.ok, "max_difference": result.max_difference, **vars(result)},
+    )
     if not result.ok:
         raise typer.Exit(1)
 

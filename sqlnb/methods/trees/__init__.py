@@ -77,6 +77,7 @@ class DecisionTree(Method):
 
 class RandomForest(DecisionTree):
     title = "a random forest"
+    resamples = True
     options = (*DecisionTree.options, "n_trees", "max_features")
 
     def growth(self, options: Options, features: int) -> Growth:
