@@ -1,9 +1,10 @@
 """Features as specifications: what to read from a row, free of any SQL dialect.
 
-A feature has one of four shapes, and counting and scoring know only the shapes:
+A feature has one of five shapes, and counting and scoring know only the shapes:
 
     open      a column's own values are the categories
     coded     an expression picks one of a fixed list of `values`, by position from 1
+    crossed   the categories are the combinations of some open and coded parts that were seen
     numeric   a number that follows a distribution in sql/distributions/
     bag       several tokens, or several counts, drawn from one multinomial
 """
@@ -21,7 +22,8 @@ MISSING = "(missing)"
 OTHER = "(other)"
 ANY_NUMBER = LARGEST  # a cut that every finite number is below, to part them from missing values
 
-ColumnType = Literal["number", "text", "boolean", "list"]
+ColumnType = Literal["number", "text", "boolean", "list", "time"]  # a time is read in seconds
+Formula = Literal["date", "month", "day", "weekday", "hour", "difference", "ratio", "days between"]
 
 
 def spell(number: float) -> str:
@@ -57,15 +59,26 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Derived(Column):
+    """A number that is computed from source columns. Features read it like any other column.
+
+    A date is the number YYYYMMDD, and Monday is weekday 1.
+    """
+
+    formula: Formula = "difference"
+    sources: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Feature:
     name: str
 
     kind: ClassVar[str]
-    shape: ClassVar[Literal["open", "coded", "numeric", "bag"]]
+    shape: ClassVar[Literal["open", "coded", "crossed", "numeric", "bag"]]
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The source columns that the feature reads."""
+        """The columns that the feature reads. `Structure.sources` sees through derived ones."""
         raise NotImplementedError
 
 
@@ -163,6 +176,23 @@ class Interaction(Coded):
     def values(self) -> tuple[str, ...]:
         phrases = [[f"{part.column} is {value}" for value in part.values] for part in self.parts]
         return tuple(", and ".join(cell) for cell in product(*phrases))
+
+
+@dataclass(frozen=True)
+class Cross(Feature):
+    """The combinations of its parts' values that were seen. A row that lacks a part has none.
+
+    Such a value is named `JFK | 20130704`. Within a part, a backslash escapes | and itself.
+    """
+
+    parts: tuple[Binned | Categorical, ...] = ()
+
+    kind = "cross"
+    shape = "crossed"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(part.column for part in self.parts)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The part of a model that is chosen at `fit` and then frozen."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from sqlnb.core.forest import Forest
 from sqlnb.core.missing import clean
-from sqlnb.core.specs import Column, Feature, Tree, respell
+from sqlnb.core.specs import Column, Derived, Feature, Tree, respell
 from sqlnb.errors import OptionError, choices
 
 
@@ -64,21 +64,31 @@ class Fitted:
     """What method="tuned" fitted on its sample."""
 
     weights: dict[str, Any]  # by feature
-    smoothing: dict[str, list[float]]  # by feature
+    smoothing: dict[str, list[float]]  # by feature that is smoothed in one way
     offsets: dict[str, float]  # by class
+    # By feature that is smoothed in several ways: each one's weight, and then its smoothing.
+    mixtures: dict[str, list[list[float]]] = field(default_factory=dict)
+    group: str | None = None  # the column whose equal values were held out together
 
 
 @dataclass(frozen=True)
 class Structure:
     target: Target
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # those that a source must have
     features: tuple[Feature, ...]
     choices: tuple[Choice, ...] = ()
     fitted: Fitted | None = None
+    derived: tuple[Derived, ...] = ()
 
     @cached_property
     def column(self) -> dict[str, Column]:
-        return {column.name: column for column in self.columns}
+        return {column.name: column for column in (*self.columns, *self.derived)}
+
+    def sources(self, feature: Feature) -> tuple[str, ...]:
+        """The source columns that a feature reads, itself or through derived ones."""
+        behind = {column.name: column.sources for column in self.derived}
+        names = (source for name in feature.columns for source in behind.get(name, (name,)))
+        return tuple(dict.fromkeys(names))
 
     @cached_property
     def forest(self) -> Forest:
@@ -104,5 +114,7 @@ class Structure:
         """This structure with other features, and only the columns that they read."""
         kept = tuple(features)
         used = {name for feature in kept for name in feature.columns}
+        derived = tuple(column for column in self.derived if column.name in used)
+        used |= {name for column in derived for name in column.sources}
         columns = tuple(column for column in self.columns if column.name in used)
-        return replace(self, columns=columns, features=kept, **changes)
+        return replace(self, columns=columns, features=kept, derived=derived, **changes)
