@@ -20,15 +20,14 @@ from sklearn.utils.validation import (
 )
 
 from sqlnb.core.snapshot import Snapshot
-from sqlnb.core.specs import Column
-from sqlnb.core.structure import Target
 from sqlnb.core.tally import add
 from sqlnb.count.batch import Batch, batch_name, count_batch
 from sqlnb.engine.database import Database, scratch
 from sqlnb.engine.templates import identifier
 from sqlnb.features.sample import preview
+from sqlnb.features.survey import Survey
 from sqlnb.methods import estimate, fit_options, method_for, method_named
-from sqlnb.methods.learn import learn, survey_of
+from sqlnb.methods.learn import learn
 from sqlnb.model import Model
 from sqlnb.score.predict import Output, predict
 from sqlnb.sources import Reading, Source, in_duckdb, open_source
@@ -169,10 +168,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         weighted = fit_options(
             given | {"sample_weight": None if sample_weight is None else _WEIGHT}
         )
-        survey = survey_of(source, target, weighted)
-        if survey.target.sql_type == "VARCHAR":  # scikit-learn compares labels exactly as given
-            survey.target = Target(Column(target, "text"), "VARCHAR")
-        learned = learn(source, survey)
+        use = method_named(weighted.method).column_use(weighted)
+        # scikit-learn compares predictions with the labels exactly as they were given.
+        learned = learn(source, Survey(source, target, weighted, use, exact_labels=True))
         self._keep(
             Snapshot.of(learned.structure, fit_options(given).settings, learned.counted.tally())
         )

@@ -2,6 +2,8 @@ import inspect
 import pickle
 from dataclasses import fields
 
+import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -58,3 +60,26 @@ def test_it_works_in_a_pipeline_and_a_grid_search():
         pipeline, {"naivebayesclassifier__alpha": [1, 1e6]}, cv=2, scoring="neg_log_loss"
     )
     assert search.fit(X, Y).best_params_ == {"naivebayesclassifier__alpha": 1}
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.array(["2024-01-01", "2024-01-02T03:04:05.5"], dtype="datetime64[ns]"),
+        np.array(["2024-01-01", "2024-01-02"], dtype="datetime64[D]"),
+        np.array(["NA", "a "]),
+        np.array([False, True]),
+    ],
+)
+def test_any_label_is_a_class_as_given(classes):
+    frame, y = pd.DataFrame({"x": list("ab") * 5}), np.tile(classes, 5)
+    estimator = NaiveBayesClassifier("naive").fit(frame, y)
+    assert_close(estimator.predict_proba(frame[:2]), np.array([[6, 1], [1, 6]]) / 7)
+    assert (estimator.predict(frame) == y).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_named_columns_raise_no_warning_and_log_probabilities_stay_finite():
+    frame = pd.DataFrame({"x": [0.0, 2.0, 1.0, 3.0]})
+    estimator = NaiveBayesClassifier("naive").fit(frame, list("AABB"))
+    assert_close(estimator.predict_log_proba(pd.DataFrame({"x": [1001.5]})), [[-1000, 0]])

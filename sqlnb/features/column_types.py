@@ -170,12 +170,12 @@ def _without(unit: str) -> Rewrites:
 
 def _is_measurement(numbers: Profile) -> bool:
     """A few numbers, as in 1, 2, 3+ or 5 mg, 10 mg, are categories with or without the rest."""
-    return not numbers.is_few and numbers.distinct >= 5
+    return not numbers.recurs and numbers.distinct >= 5
 
 
 def _is_spoilt(numbers: Profile, others: list[str], share: float) -> bool:
     """Whether some text stands among measurements, and not some numbers among categories."""
-    if numbers.is_few or (numbers.distinct < 5 and numbers.whole):
+    if numbers.recurs or (numbers.distinct < 5 and numbers.whole):
         return False
     if all(map(_NEARLY_A_NUMBER.fullmatch, others)):
         return True

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sqlnb.core.specs import Column
 
-MOST_WHOLE_CATEGORIES = 20
+MOST_NUMBER_CATEGORIES = 20
 LEAST_ROWS_PER_CATEGORY = 5
 
 
@@ -36,6 +36,11 @@ class Profile:
         totals = [np.bincount(codes[present], by[present], len(distinct)) for by in (rows, weights)]
         missing_rows = float(rows[~present].sum())
         return cls(column, np.asarray(distinct), totals[0], totals[1], complete, missing_rows)
+
+    @classmethod
+    def raw(cls, name: str, values: np.ndarray, weights: np.ndarray, complete: bool) -> Profile:
+        """Some rows' values as their source has them."""
+        return cls.of(Column(name, "text"), values, np.ones(len(values)), weights, complete)
 
     def mapped(self, values: Any, **column: Any) -> Profile:
         """The profile once each value is rewritten; None or NaN drops it."""
@@ -64,10 +69,15 @@ class Profile:
         return bool((self.values == np.floor(self.values)).all())
 
     @property
-    def is_few(self) -> bool:
-        """Whether these are a few whole numbers, each seen often enough to be a category."""
+    def recurs(self) -> bool:
+        """Whether these are a few values, each seen often enough to be a category."""
         is_often = self.size >= LEAST_ROWS_PER_CATEGORY * self.distinct
-        return self.distinct <= MOST_WHOLE_CATEGORIES and self.whole and is_often
+        return self.distinct <= MOST_NUMBER_CATEGORIES and is_often
+
+    @property
+    def is_few(self) -> bool:
+        """Whether they are whole numbers too."""
+        return self.recurs and self.whole
 
     def quantile_cuts(self, bins: int, without: float | None = None) -> tuple[float, ...]:
         """Cuts between neighbouring values that make bins of about equal weight."""

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core import limits, specs
-from sqlnb.core.missing import clean
 from sqlnb.core.options import ColumnUse, Options
 from sqlnb.core.specs import Column, Feature
 from sqlnb.core.structure import Choice, Structure
@@ -14,23 +13,34 @@ from sqlnb.core.tally import Tally, pool
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features import kinds
-from sqlnb.features.column_types import as_text, has_long_numbers, typed_profile
+from sqlnb.features.column_types import has_long_numbers, typed_profile
 from sqlnb.features.kinds import Proposal
 from sqlnb.features.profile import Profile
 from sqlnb.features.requested import as_requested
 from sqlnb.features.sample import take_sample
 from sqlnb.features.selection import Selection
 from sqlnb.features.sizes import ESTIMATE_ERROR, rough_distinct
-from sqlnb.features.target import choose_target
+from sqlnb.features.target import choose_target, has_label
 from sqlnb.sources import Field, Source
 
 _BAG_OPTIONS = ("ngrams", "min_count", "complement")
 
 
 class Survey:
-    """The proposal for each column of a source, open to revision until the counts agree."""
+    """The proposal for each column of a source, open to revision until the counts agree.
 
-    def __init__(self, source: Source, target: str, options: Options, use: ColumnUse) -> None:
+    With `exact_labels`, text in the target is neither cleaned nor ever taken for missing.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        target: str,
+        options: Options,
+        use: ColumnUse,
+        *,
+        exact_labels: bool = False,
+    ) -> None:
         self.source = source
         self.header = source.header
         self.options = options
@@ -46,9 +56,12 @@ class Survey:
         fields = [*roles, *self._fields.values()]
         self.sample, self.complete = take_sample(source, [field.name for field in fields])
         self.confirmed = self.complete  # whether the whole source has had its say
-        self._raw = self._raw_profiles(fields)
-        labels = self._raw[self._label.name]
+        arrays = self._columns(fields)
+        labels = Profile.raw(self._label.name, arrays[0], np.ones(len(arrays[0])), self.complete)
         self.target = choose_target(self._label, labels, self.header)
+        if exact_labels and self._label.family == "text":
+            self.target = replace(self.target, column=Column(self._label.name, "text"))
+        self._raw = self._raw_profiles(fields, arrays)
         self._profiles: dict[str, Profile] = {}
         self._proposals = {name: self._propose(name) for name in self._fields}
         self._keep_false_identifiers()
@@ -167,25 +180,18 @@ class Survey:
                     'give a column its kind, as in kinds={"note": "text"}.'
                 )
 
-    def _raw_profiles(self, fields: list[Field]) -> dict[str, Profile]:
+    def _raw_profiles(self, fields: list[Field], arrays: list[np.ndarray]) -> dict[str, Profile]:
         """The sample's labelled rows. `fields` begin with the target and any weight."""
-        arrays = self._columns(fields)
         weights = np.ones(len(arrays[0]))
         if self.options.sample_weight is not None:
             weights = np.asarray(pd.to_numeric(arrays[1], errors="coerce"), dtype=float)
-        ones = np.ones(len(weights))
-        label = Column(self._label.name, "text")
         # A bad weight is kept here, and reported by the count.
-        kept = _is_labelled(self._label, arrays[0], self.header.missing(label.name)) & (
-            weights != 0
-        )
-        weights = np.where((weights > 0) & np.isfinite(weights), weights, 1)
+        kept = has_label(self.target, arrays[0]) & (weights != 0)
+        weights = np.where((weights > 0) & np.isfinite(weights), weights, 1)[kept]
         if self.complete and not kept.any():
-            raise no_rows(self.source, label.name, len(kept))
+            raise no_rows(self.source, self.target.name, len(kept))
         return {
-            field.name: Profile.of(
-                Column(field.name, "text"), array[kept], ones[kept], weights[kept], self.complete
-            )
+            field.name: Profile.raw(field.name, array[kept], weights, self.complete)
             for field, array in zip(fields, arrays)
         }
 
@@ -211,17 +217,6 @@ class Survey:
             if has_long_numbers(values)
         }
         return fetch(numeric - long) if long else arrays
-
-
-def _is_labelled(field: Field, labels: np.ndarray, marks: tuple[str, ...]) -> np.ndarray:
-    if field.family != "text":
-        return pd.notna(labels)
-    codes, distinct = pd.factorize(labels)
-    ones = np.ones(len(distinct))
-    missing = as_text(Profile(Column(field.name, "text"), distinct, ones, ones, False), marks)
-    return np.array([*(clean(label) not in missing.column.missing for label in distinct), False])[
-        codes
-    ]
 
 
 def no_rows(source: Source, target: str, rows: int) -> DataError:

@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sqlnb.core import limits
+from sqlnb.core.missing import MISSING_SPELLINGS, clean
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Column
 from sqlnb.core.structure import Target
@@ -45,6 +47,16 @@ def choose_target(field: Field, raw: Profile, header: Header) -> Target:
             is_whole = all(re.fullmatch(r"-?\d+", label) for label in text.values)
             return Target(typed.column, "BIGINT" if is_whole else "DOUBLE")
     return Target(replace(text.column, rewrites=()), "VARCHAR")
+
+
+def has_label(target: Target, written: np.ndarray) -> np.ndarray:
+    """Which of a sample's labels are not missing."""
+    codes, distinct = pd.factorize(written)
+    missing = set(target.column.missing)
+    if target.column.type != "text":
+        missing |= set(MISSING_SPELLINGS)
+    present = [not isinstance(label, str) or clean(label) not in missing for label in distinct]
+    return np.array([*present, False])[codes]
 
 
 def refuse_near_duplicates(

@@ -15,7 +15,8 @@ from sqlnb.sources.locations import is_path
 
 
 def inlined_query(card: Scorecard, source: str, dialect: str, output: Output) -> str:
-    return str(predict_sql(card, table_named(source, dialect), None, dialect, output))
+    rows = table_named(source, card.structure.written_columns(labelled=False), dialect)
+    return str(predict_sql(card, rows, None, dialect, output))
 
 
 def join_query(
@@ -33,7 +34,8 @@ def join_query(
             f'The stored tables are in DuckDB, so dialect="{dialect}" cannot join them. '
             "Use inline=True."
         )
-    rows, found = table_named(source), find_table(con, source, Header((), f'"{source}"'))
+    rows = table_named(source, card.structure.written_columns(labelled=False))
+    found = find_table(con, source, Header((), f'"{source}"'))
     tables = {name: qualified([*schema, name]) for name in TABLES}
     other = None if priors is None else card.with_priors(priors)
     return str(
@@ -41,7 +43,7 @@ def join_query(
     )
 
 
-def table_named(source: str, dialect: str = "duckdb") -> Sql:
+def table_named(source: str, text_columns: list[str], dialect: str = "duckdb") -> Sql:
     """A table, perhaps with its schema; or, in DuckDB, a CSV or Parquet file."""
     if not isinstance(source, str):
         raise OptionError(f"Exported SQL reads a table by its name, not a {type(source).__name__}.")
@@ -51,5 +53,5 @@ def table_named(source: str, dialect: str = "duckdb") -> Sql:
             raise OptionError(
                 f'Exported {dialect} SQL cannot read "{source}". Give the name of a table.'
             )
-        return macros("score/scoring.sql").table_or_file(quote.string(source))
+        return macros("score/scoring.sql").table_or_file(quote.string(source), text_columns)
     return qualified(name_parts(source), dialect)

@@ -25,7 +25,10 @@ NODES = ("tallies", *TABLES, "predictions")
 
 def script(card: Scorecard, name: str, train: str, score: str) -> str:
     tables = {node: identifier(f"{name}_{node}") for node in NODES}
-    sources = table_named(train), table_named(score)
+    sources = (
+        table_named(train, card.structure.text_columns),
+        table_named(score, card.structure.written_columns(labelled=False)),
+    )
     if clashes := set(map(str.lower, tables.values())) & set(map(str.lower, sources)):
         raise OptionError(
             f"The script would replace its own input, {min(clashes)}. Rename the model."

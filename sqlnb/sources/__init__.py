@@ -15,12 +15,13 @@ from sqlnb.errors import DataError, OptionError, hide_credentials
 from sqlnb.sources.base import Field, Header, NaValues, Source
 from sqlnb.sources.catalog import find_table, no_such_table
 from sqlnb.sources.files import FileOptions, read_files
+from sqlnb.sources.frames import frame_source
 from sqlnb.sources.lakes import dataset_source, delta_source
 from sqlnb.sources.listing import is_delta
 from sqlnb.sources.locations import is_path, location_of
 from sqlnb.sources.postgres import Postgres, PostgresSource
 from sqlnb.sources.queries import is_query, query_source
-from sqlnb.sources.relation import FileSource, RelationSource, frame_source
+from sqlnb.sources.relation import FileSource, RelationSource
 
 __all__ = ["Field", "Header", "Reading", "RelationSource", "Source", "in_duckdb", "open_source"]
 
@@ -107,7 +108,7 @@ def _open_object(source: Any, con: Connection, header: Callable[[str], Header]) 
         return delta_source(con, source, header("the Delta table"))
     if library == "pyarrow" and hasattr(source, "scanner"):
         return dataset_source(con, source, header("the Arrow dataset"))
-    is_frame = any(hasattr(source, name) for name in ("columns", "read_all"))
+    is_frame = any(hasattr(source, name) for name in ("collect", "columns", "read_all"))
     if isinstance(source, pd.DataFrame) or (library in ("polars", "pyarrow") and is_frame):
         return frame_source(con, source, header("the frame"))
     if isinstance(source, Mapping):

@@ -40,7 +40,7 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
             return con.from_arrow(_PolarsStream(rows) if hasattr(rows, "clone") else rows)
         relation = con.from_df(rows)
         if decimals:
-            return relation.select(macros("sources/frames.sql").with_decimals(decimals))
+            return relation.select(str(macros("sources/frames.sql").with_decimals(decimals)))
         return relation
 
     def draw(share: float) -> Relation:

@@ -14,10 +14,10 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.engine.database import columns_of, explain, explained, scratch
+from sqlnb.engine.database import columns_of, explained, scratch
 from sqlnb.engine.execute import execute, plan, plan_over
 from sqlnb.engine.templates import Sql, identifier, render
-from sqlnb.errors import DataError, OptionError
+from sqlnb.errors import OptionError
 from sqlnb.sources.base import Family, Field, Header, Source
 from sqlnb.sources.files import FileTable
 
@@ -165,55 +165,3 @@ class FileSource(RelationSource):
     def _spread(self, rows: int) -> tuple[Relation, bool]:
         drawn = self.files.draw(rows) if self.size > 5 * rows else None
         return super()._spread(rows) if drawn is None else (drawn, False)
-
-
-def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
-    """A pandas, Polars or Arrow frame, scanned in place."""
-    if hasattr(frame, "collect"):  # a Polars LazyFrame
-        frame = frame.collect()
-    if hasattr(frame, "read_all"):  # an Arrow reader can be scanned only once
-        frame = frame.read_all()
-    scan: Callable[[Any], Relation]
-
-    if isinstance(frame, pd.DataFrame):
-        frame = _for_duckdb(frame)
-        kinds = zip(frame.columns, frame.dtypes)
-        declared = [
-            Field(str(name), "other", "", True) for name, kind in kinds if kind == "category"
-        ]
-        header = replace(header, fields=tuple(declared))
-        names, scan = list(map(str, frame.columns)), con.from_df
-    else:
-        names, scan = getattr(frame, "column_names", None) or frame.columns, con.from_arrow
-    if not names:
-        raise DataError("The frame has no columns.")
-    if (repeated := pd.Index(names).str.lower().duplicated()).any():
-        raise DataError(
-            f'The frame has two columns named "{names[repeated.argmax()]}", and SQL ignores '
-            "letter case. Rename one of them."
-        )
-
-    def draw(share: float) -> Relation:
-        rows = np.random.default_rng(0).choice(len(frame), int(share * len(frame)), replace=False)
-        rows.sort()
-        return scan(frame.take(rows) if hasattr(frame, "take") else frame[rows])
-
-    try:
-        source = RelationSource(scan(frame), header, con, repeatable=True, draw=draw)
-    except duckdb.Error as error:
-        raise explain(error) or DataError(f"DuckDB cannot read the frame: {error}") from None
-    source.size = len(frame)
-    return source
-
-
-def _for_duckdb(frame: pd.DataFrame) -> pd.DataFrame:
-    """A shallow copy, which the caller's later changes do not reach, in types that DuckDB has."""
-    frame, as_text = frame.copy(deep=False), pd.IntervalDtype | pd.PeriodDtype
-    for place, kind in enumerate(frame.dtypes):
-        if isinstance(kind, pd.SparseDtype):
-            frame.isetitem(place, frame.iloc[:, place].sparse.to_dense())
-        elif isinstance(kind.categories.dtype if kind == "category" else kind, as_text):
-            frame.isetitem(
-                place, frame.iloc[:, place].astype("category").cat.rename_categories(str)
-            )
-    return frame
