@@ -37,6 +37,17 @@ __nb_input as (
 {%- endfor %}
 {%- endmacro %}
 
+{# Each step's columns are the parameters of a function, whose body is the steps that follow. #}
+{% macro nested(steps, result) -%}
+{% for step in steps %}
+invoke(lambda {{ step.columns.values() | commas }}:
+{% endfor %}
+{{ result }}
+{%- for step in steps | reverse %},
+{{ step.columns | commas }})
+{%- endfor %}
+{%- endmacro %}
+
 {% macro about(step) %}
 {% if step == "readings" %}
 -- Each column in the type that the model knows.

@@ -73,3 +73,16 @@ select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.bytewise(word("va
 {% for length in range(2, longest + 1) %}{% set _ = lists.append(engine.runs(word("__nb_words"), length)) %}{% endfor %}
 {{ engine.concatenate(lists) if longest > 1 else lists[0] }}
 {%- endmacro %}
+
+{# DuckDB only. #}
+
+{% macro token_list(x, feature) -%}
+{% if feature.kind == "text" %}
+invoke(lambda __nb_words: {{ all_runs(feature.ngrams) }}, {{ engine.without_blanks(engine.words(x)) }})
+{%- else %}{{ engine.without_blanks(x) }}{% endif %}
+{%- endmacro %}
+
+{# An ENUM is a hash table that needs no join, so the rows stream and keep their order. #}
+{% macro hashed_position(texts, text) -%}
+enum_code(try_cast({{ text }} as enum({{ texts | map("string") | commas }})))::integer + 1
+{%- endmacro %}

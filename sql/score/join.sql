@@ -4,7 +4,8 @@
 {% set amount %}{% if inputs.amounts %}amount * {% endif %}{% endset %}
 -- Every input row, with its most probable class and the probability of each class.
 with {% if inputs.has_trees %}recursive {% endif %}{{ chain }},
-input_rows as materialized (from {{ last }}),
+numbered_rows as materialized (from {{ last }}),
+input_rows as not materialized (select columns('^__nb_') from numbered_rows),
 {% if inputs.has_trees %}
 {{ find.leaves() }},
 {% elif has_values %}
@@ -121,7 +122,7 @@ answers as (
     group by __nb_row
 )
 select * exclude ({{ helpers | commas }})
-from input_rows
+from numbered_rows
 join answers using (__nb_row)
 {% if guard %}
 {{ engine.refuse_clashes(names.all) }}

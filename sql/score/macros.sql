@@ -1,7 +1,10 @@
 {# The stored macros. Each argument becomes a piece of SQL text, and is checked on the way. #}
 {% import "score/scoring.sql" as scoring %}
 
-{% macro definitions(schema, predict, explain, evaluate) -%}
+{% macro definitions(schema, score, predict, explain, evaluate) -%}
+create or replace macro {{ schema }}.score(given) as
+{{ score }};
+
 create or replace macro {{ schema }}.predict(source, prefix := null, positive := null, threshold := null) as table
 from query(concat({{ predict | commas }}));
 
@@ -10,6 +13,29 @@ from query(concat({{ explain | commas }}));
 
 create or replace macro {{ schema }}.evaluate(source, positive := null, threshold := null) as table
 from query(concat({{ evaluate | commas }}))
+{%- endmacro %}
+
+{% macro struct(fields) -%}
+struct_pack({% for name, value in fields.items() %}{{ name | identifier }} := {{ value }}{% if not loop.last %}, {% endif %}{% endfor %})
+{%- endmacro %}
+
+{# A row takes the type that it has in common with a blank one, and so gains the fields that it
+   lacks, as NULL. Its fields are looked at one by one only if that changes its type. #}
+{% macro score(columns, steps) -%}
+{% if columns %}
+{% set blank = struct(dict.fromkeys(columns, word("null"))) %}
+invoke(lambda __nb_input: {{ steps }},
+    case
+        when typeof(given) = typeof(coalesce(given, {{ blank }})) then given
+        when invoke(lambda fields, columns: invoke(lambda stranger, absent: if(stranger is null or absent is null, true,
+                error('sqlnb: The row has no field "' || absent || '", which the model reads, but has "' || stranger
+                    || '", which it does not. Correct the name, or give "' || absent || '" as NULL.')),
+                [field for field in fields if not list_contains([lower(name) for name in columns], lower(field))][1],
+                [name for name in columns if not list_contains([lower(field) for field in fields], lower(name))][1]),
+            struct_keys(given), {{ engine.strings(columns) }}) then given
+        else {{ blank }}
+    end)
+{%- else %}{{ steps }}{% endif %}
 {%- endmacro %}
 
 {% macro quoted(text) %}('''' || replace({{ text }}, '''', '''''') || ''''){% endmacro %}

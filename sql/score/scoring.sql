@@ -42,6 +42,12 @@ select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endf
     group by {{ keys | commas }}
 {%- endmacro %}
 
+{# The same without a join. `place` finds `token`, and the last place is for unseen ones. #}
+{% macro token_places(tokens, place, last) -%}
+list_transform({{ tokens }}, lambda token: coalesce({{ place }}, {{ last | integer }}))
+{%- endmacro %}
+{% macro sum_at(scores, places) %}list_sum(list_transform({{ places }}, lambda place: {{ engine.item(scores, word("place")) }})){% endmacro %}
+
 {% macro same_keys(table, keys) -%}
 {% for key in keys %}{{ table }}.key_{{ loop.index | integer }} = {{ key }}{% if not loop.last %} and {% endif %}{% endfor %}
 {%- endmacro %}

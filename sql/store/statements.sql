@@ -26,6 +26,7 @@ select *{% if batch %}, {{ batch | string }} as batch{% endif %} from ({{ rows }
 {%- endmacro %}
 
 {% macro drop_contents(schema, table_macros, tables) -%}
+drop macro if exists {{ schema }}.score;
 {% for name in table_macros %}
 drop macro table if exists {{ schema }}.{{ word(name) }};
 {% endfor %}

@@ -110,6 +110,12 @@ class Steps:
             source, self._used(), carry, number_rows
         )
 
+    def nested(self, result: Sql) -> Sql:
+        """The steps as one DuckDB expression over the struct `__nb_input`. None may join."""
+        return macros("engine/steps.sql").nested(
+            [step for step in self._used() if step.columns], result
+        )
+
     def _used(self) -> list[Step]:
         first, *others = self._steps.values()
         return [first, *(step for step in others if step.columns)]

@@ -113,13 +113,14 @@ def _scored(
     store: Store, card: Scorecard, rows: RelationSource
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "predict", predict(card, rows, Output(prefix="nb: ")).df()
-    if store.format_version() != 1:
+    is_format_1 = store.format_version() == 1  # which has neither the join's tables nor `score`
+    if not is_format_1:
         tables = {
             name: qualified([store.place.database, store.place.schema, name]) for name in TABLES
         }
         yield "join", rows.fetch(join_sql(card, tables, rows.table, None, Output(prefix="nb: ")))
     stored = store.stored_macros()
-    for name in ["predict", *["score"] * (store.format_version() != 1 and "score" in stored)]:
+    for name in ["predict"] if is_format_1 else ["predict", "score"]:
         yield f"macro {name}", _sandboxed(name, stored.get(name), rows)
 
 

@@ -1,6 +1,6 @@
 """Features as SQL. Counting, scoring and explaining all read a row through this one class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -9,6 +9,9 @@ from sqlnb.core import specs
 from sqlnb.core.specs import Column, Feature
 from sqlnb.engine.templates import Sql, macros
 from sqlnb.features.readings import Readings, number_named
+
+# The longest list of numbers, and of text, in which a search is faster than hashing the value.
+SEARCHED = (500, 60)
 
 
 class Expressions(Readings):
@@ -26,13 +29,20 @@ class Expressions(Readings):
         named = self._feature.or_else(self.name_of(column, self.reading(column)), specs.MISSING)
         return self.steps.define("feature_values", "category", named), replace(column, type="text")
 
-    def place(self, feature: specs.Categorical, values: Iterable[str]) -> Sql:
+    def place(self, feature: specs.Categorical, values: Collection[str]) -> Sql:
         """The position of an open feature's value among some that were counted, or NULL."""
         if feature.missing_is_value:
             value, column = self.category(feature)
-            return self.engine.position(self.keys(column, values), value)
+            return self.finder(column, values)(value)
         column = self.structure.column[feature.column]
-        return self.look_up(column, partial(self.engine.position, self.keys(column, values)))
+        return self.look_up(column, self.finder(column, values))
+
+    def finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
+        """A function from a reading to its position among some values, without a join."""
+        is_long = len(values) > SEARCHED[column.type == "text"]
+        if is_long and self.dialect == "duckdb" and not any("\0" in value for value in values):
+            return lambda x: self._feature.hashed_position(list(values), self.name_of(column, x))
+        return partial(self.engine.position, self.keys(column, values))
 
     def measure(self, feature: specs.Numeric) -> Sql:
         """The number whose moments a distribution counts; NULL outside its support."""
@@ -52,6 +62,10 @@ class Expressions(Readings):
 
     def token_rows(self, feature: specs.Text | specs.Tags, rows: Sql, keep: Sequence[Sql]) -> Sql:
         return self._feature.token_rows(rows, self.reading(feature.column), feature, keep)
+
+    def token_list(self, feature: specs.Text | specs.Tags) -> Sql:
+        """The tokens of `token_rows` as one list a row, for a query that cannot join."""
+        return self._feature.token_list(self.reading(feature.column), feature)
 
     def code(self, feature: Feature) -> Sql:
         """A coded feature's position in its `values`."""

@@ -34,7 +34,8 @@ class Terms:
     """Writes the terms of one scorecard, or of one for each value of the column `fold` (from 1).
 
     With `relative`, scores may all be moved by one amount a row, which changes no probability:
-    subtracting the first class's term from the others saves that class's work.
+    subtracting the first class's term from the others saves that class's work. Without
+    `may_join`, every term is a plain expression, however long its vocabulary.
     """
 
     def __init__(
@@ -44,9 +45,11 @@ class Terms:
         fold: Sql | None = None,
         *,
         relative: bool = True,
+        may_join: bool = True,
     ) -> None:
         self.read, self.steps, self.engine = read, read.steps, read.engine
         self.cards, self.fold = cards, fold
+        self.may_join = may_join
         self.sql = macros("score/scoring.sql", read.dialect)
         self.classes = range(len(cards[0].priors))
         # By feature, for explanations: a row's place in a short table, or a long one's join.
@@ -147,10 +150,10 @@ class Terms:
         if not (lists := self.lists(table)):
             return []
         if isinstance(feature, specs.Text | specs.Tags):
-            return [self._tokens(feature, table, lists)]
+            return [(self._tokens if self.may_join else self._listed_tokens)(feature, table, lists)]
         if not isinstance(feature, specs.Categorical):
             return [self._listed(table, lists, self.read.code(feature))]
-        if len(table.values) <= LONGEST_LIST:
+        if len(table.values) <= LONGEST_LIST or not self.may_join:
             place = self.read.place(feature, table.values)
             if self.unseen(table):
                 value = self.read.category(feature)[0]
@@ -178,6 +181,14 @@ class Terms:
         for klass, unseen in self.unseen(table).items():
             addends[klass] = self.sql.or_unseen(addends[klass], value, unseen)
         return Joined(name, self.sql.has_value(name, value, self.fold), addends)
+
+    def _listed_tokens(
+        self, feature: specs.Text | specs.Tags, table: Table, lists: dict[int, Sql]
+    ) -> Addends:
+        place = self.read.finder(Column("", "text"), table.values)(Sql("token"))
+        places = self.sql.token_places(self.read.token_list(feature), place, len(table.values) + 1)
+        places = self.steps.define("lookups", "places", places)
+        return {klass: self.sql.sum_at(listed, places) for klass, listed in lists.items()}
 
     def _tokens(
         self, feature: specs.Text | specs.Tags, table: Table, lists: dict[int, Sql]

@@ -51,9 +51,9 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
         place=splices.add(sql.positive_place(card.classes, label_type, positive)),
         cutoff=splices.add(sql.cutoff(card.classes, label_type, positive, stored)),
     )
-    read = Expressions(card.structure, None, "duckdb", strict=True)
-    terms = Terms(read, [card])
-    outcome = Outcome(terms, terms.scores())
+    outcome = _outcome(card, may_join=True)
+    read = outcome.terms.read
+    score = _score(card, _outcome(card, may_join=False) if read.steps.has_joins else outcome)
     choice = outcome.choice(snapshot, decision)
     outputs = output_columns(snapshot, outcome, Output(prefix=""), choice)
     prefix = str(splices.add(sql.prefix_in_name(snapshot.settings.prefix)))
@@ -68,7 +68,22 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     labelled = splices.add(sql.source_text(card.structure.text_columns))
     evaluate = _evaluation(card, outcome, choice, labelled, decision.place)
     queries = (predict, explain, evaluate)
-    return sql.definitions(schema, *(splices.pieces(query) for query in queries))
+    return sql.definitions(schema, score, *(splices.pieces(query) for query in queries))
+
+
+def _outcome(card: Scorecard, *, may_join: bool) -> Outcome:
+    terms = Terms(
+        Expressions(card.structure, None, "duckdb", strict=True), [card], may_join=may_join
+    )
+    return Outcome(terms, terms.scores())
+
+
+def _score(card: Scorecard, outcome: Outcome) -> Sql:
+    """The body of the scalar macro. Its struct keeps a prefix, so that it unnests as `predict`."""
+    sql = macros("score/macros.sql")
+    outputs = output_columns(card.snapshot, outcome, Output().or_stored(card.snapshot))
+    names = [column.name for column in card.structure.columns]
+    return sql.score(names, outcome.steps.nested(sql.struct(outputs)))
 
 
 def _evaluation(card: Scorecard, outcome: Outcome, choice: Sql, source: Sql, positive: Sql) -> Sql:

@@ -145,3 +145,41 @@ def test_a_stored_threshold_is_not_applied_to_another_class(con):
         con.sql("from nb_model.predict('t', positive := 'k0')").fetchall()
     with pytest.raises(sqlnb.OptionError, match="not a class"):
         model.configure(positive="k7")
+
+
+def test_score_works_wherever_an_expression_does(db):
+    wanted = sqlnb.load("two", db).predict("t").df()
+    same(db.sql("select *, unnest(nb_two.score(t)) from t"), sqlnb.load("two", db).predict("t"))
+    likely = db.sql("""select id from t c where nb_two.score(c).p_k1 > 0.5
+        order by nb_two.score(c).p_k1 desc, id""")
+    ranked = wanted.query("p_k1 > 0.5").sort_values(["p_k1", "id"], ascending=[False, True])
+    assert likely.df()["id"].tolist() == ranked["id"].tolist()
+    db.execute("""create temp table risks as select *, 0e0 as risk from t;
+        update risks c set risk = nb_two.score(c).p_k1;
+        create temp view both_models as
+            select nb_two.score(t).p_k1 as p_k1, nb_three.score(t).p_k2 as p_k2 from t""")
+    assert_close(db.table("risks").df()["risk"], wanted["p_k1"])
+    assert_close(
+        db.table("both_models").df()["p_k2"], sqlnb.load("three", db).predict("t").df()["p_k2"]
+    )
+
+
+def test_a_typed_row_may_leave_columns_out_but_not_misspell_one(db):
+    model = sqlnb.load("three", db)
+    [(found,)] = db.sql("select nb_three.score({COLOUR: ' red', height: 170})").fetchall()
+    wanted = model.predict_one(dict.fromkeys(model.kinds) | {"colour": "red", "height": 170})
+    assert found == pytest.approx(wanted, abs=1e-9)
+    with pytest.raises(duckdb.Error, match='has "hieght"'):
+        db.sql("select nb_three.score({colour: 'red', hieght: 170}).prediction").fetchall()
+    with pytest.raises(duckdb.Error, match='"height" holds "tall"'):
+        db.sql("select nb_three.score({height: 'tall'})").fetchall()
+
+
+def test_score_needs_no_join_for_long_vocabularies(con):
+    con.execute("""create table t as select i % 3 as y, 'v' || (i % 6000) as name, i % 900 as code,
+        'w' || (i % 700) || ' x' || (i % 3) as note from range(9000) r(i)""")
+    kinds = {"name": "categorical", "code": "categorical", "note": "text"}
+    model = sqlnb.fit("t", "y", con=con, features=kinds, unseen="smooth")
+    new = "select name || repeat('?', y // 2) as name, code + y code, note || ' z' note from t"
+    found = con.sql(f"select unnest(nb_model.score(q)) from ({new}) q")
+    assert_close(shares(found), shares(model.predict(con.sql(new))))
