@@ -81,6 +81,8 @@ list_transform(range(1, len({{ words }}) - {{ length | integer }} + 2), lambda w
 {%- for step in range(length) %}, {{ words }}[word_at + {{ step | integer }}]{% endfor %}))
 {%- endmacro %}
 
+{# A hash of some values, from 0 to below `size`. #}
+{% macro bucket(values, size) %}hash({{ values | commas }}) % {{ size | integer }}{% endmacro %}
 {# A repeatable number in [0, 1) for each row. #}
 {% macro uniform(seed) -%}
 hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551616e0

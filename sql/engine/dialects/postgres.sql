@@ -72,6 +72,7 @@ regexp_split_to_array(lower(translate({{ text }}, {{ unicode("Σİ") }}, {{ unic
 array(select array_to_string({{ words }}[word_at : word_at + {{ (length - 1) | integer }}], ' ') from generate_series(1, cardinality({{ words }}) - {{ (length - 1) | integer }}) as word_at)
 {%- endmacro %}
 
+{% macro bucket(values, size) %}abs(hash_record_extended(row({{ values | commas }}), 0) % {{ size | integer }}){% endmacro %}
 {% macro uniform(seed) -%}
 hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551616e0::float8 + 0.5
 {%- endmacro %}

@@ -64,6 +64,7 @@ split(lower(translate({{ text }}, 'Σİ', 'σi')), {{ "[^\\p{L}\\p{M}\\p{N}_]+" 
 transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <= size({{ words }}), array_join(slice({{ words }}, word_at + 1, {{ length | integer }}), ' '), ''))
 {%- endmacro %}
 
+{% macro bucket(values, size) %}pmod(xxhash64({{ values | commas }}), {{ size | integer }}){% endmacro %}
 {% macro uniform(seed) %}rand({{ seed | integer }}){% endmacro %}
 {# A name that has to be written as identifier(...) cannot be qualified. #}
 {% macro input_column(name) %}{{ name | identifier }}{% endmacro %}
