@@ -18,3 +18,16 @@ where {% if built_in %}internal{% else %}not internal and schema_name = 'main'{%
 {%- endmacro %}
 
 {% macro use(database) %}use {{ database | identifier }}{% endmacro %}
+
+{% macro set(name, value) %}set {{ word(name) }} = {{ value | string }}{% endmacro %}
+
+{% macro attach_read_only(path, name) %}attach {{ path | string }} as {{ name | identifier }} (type duckdb, read_only){% endmacro %}
+
+{% macro current_database() %}select system.main.current_database(){% endmacro %}
+
+{# With `main` first. A model's tables, such as `classes`, are not to be found by their bare names. #}
+{% macro schemas(database) -%}
+select schema_name from system.main.duckdb_schemas()
+where database_name = {{ database | string }} and not starts_with(schema_name, 'nb_')
+order by schema_name <> 'main' asc, schema_name asc
+{%- endmacro %}

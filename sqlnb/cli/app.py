@@ -46,7 +46,9 @@ def command(verb: str, *panels: str) -> Callable[[Callable[..., None]], None]:
     """The function gets a `Session`, whose `options` are the flags of `panels` that were given."""
 
     def register(function: Callable[..., None]) -> None:
-        flags = {flag.name: (flag, panel) for panel in panels for flag in PANELS[panel]}
+        flags = {
+            flag.name: (flag, panel) for panel in (*panels, "DuckDB") for flag in PANELS[panel]
+        }
 
         def run(db: Path, name: str, as_json: bool, show_sql: bool, **given: Any) -> None:
             from sqlnb.cli.session import Session

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -145,7 +146,12 @@ PANELS: dict[str, list[Flag]] = {
         Flag("skip_footer", int, "Lines below the data."),
         Flag("header_rows", int, "Rows that the header takes, with units or questions."),
         Flag("column_names", list[str], "Names for a file with no header: a,b,c.", _items),
-        Flag("postgres", str, "A connection string: SOURCE is then a table in that server."),
+        Flag("postgres", str, "A connection string: SOURCE is then in that server."),
+        Flag("warehouse", Path, "A DuckDB database that holds SOURCE. It is only read."),
+    ],
+    "DuckDB": [
+        Flag("memory_limit", str, "The most memory that DuckDB may use, such as 4GB."),
+        Flag("threads", int, "The most threads that DuckDB may use."),
     ],
 }
 

@@ -1,4 +1,4 @@
-"""`--into`: a result as a new table beside its source."""
+"""`--into`: a result as a new table."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from sqlnb.sources import RelationSource, Source
 from sqlnb.sources.base import Header
 from sqlnb.sources.catalog import find_table, name_parts, qualified
 from sqlnb.sources.postgres import PostgresQuery
+from sqlnb.sources.queries import is_query, query_source
 from sqlnb.store.catalog import model_names
 
 
@@ -22,18 +23,18 @@ def check_room(con: duckdb.DuckDBPyConnection, table: str, source: str, replace:
         raise OptionError(f'"{table}" is in a model\'s schema. Choose another.')
     if find_table(con, table, Header(())) is None:
         return
-    if (read := find_table(con, source, Header(()))) is not None:
-        inputs = {
-            name_parts(source)[-1],
-            source,
-            *con.get_table_names(read.relation.sql_query()),
-        }
-        if parts[-1].lower() in map(str.lower, inputs):
-            raise OptionError(
-                f'"{table}" is the input, and is never overwritten. Choose another name.'
-            )
+    if parts[-1].lower() in map(str.lower, _tables_read(con, source)):
+        raise OptionError(f'"{table}" is the input, and is never overwritten. Choose another name.')
     if not replace:
         raise OptionError(f'Table "{table}" exists already. Pass replace=True to replace it.')
+
+
+def _tables_read(con: duckdb.DuckDBPyConnection, source: str) -> set[str]:
+    if (read := find_table(con, source, Header(()))) is not None:
+        return {name_parts(source)[-1], source, *con.get_table_names(read.relation.sql_query())}
+    if not is_query(source):
+        return set()
+    return con.get_table_names(query_source(con, source, Header(())).relation.sql_query())
 
 
 def create(rows: Any, table: str, source: Source, *, replace: bool, view: bool) -> None:

@@ -30,9 +30,9 @@ PREVIEW_ROWS = 20
 
 
 class Output:
-    def __init__(self, database: Path, as_json: bool) -> None:
+    def __init__(self, databases: list[Path], as_json: bool) -> None:
         self.as_json = as_json
-        self._database = database  # which no result may overwrite
+        self._databases = databases  # which no result may overwrite
         self._progress = ExitStack()
         self._said: set[str] = set()
 
@@ -81,7 +81,9 @@ class Output:
             rows = rows.relation()
         with source.running() if isinstance(source, RelationSource) else explained():
             if output is not None:
-                write_file(rows, output, [self._database, *(source.header.paths if source else ())])
+                write_file(
+                    rows, output, [*self._databases, *(source.header.paths if source else ())]
+                )
                 self.done(f"Wrote {output}")
             elif sys.stdout.isatty() and not self.as_json:
                 self._preview(rows, 10 * PREVIEW_ROWS if is_small else PREVIEW_ROWS)

@@ -13,16 +13,19 @@ import duckdb
 
 from sqlnb.cli.output import Output
 from sqlnb.cli.signals import stopping_promptly
-from sqlnb.engine.database import explained, opened, write_through
+from sqlnb.engine.database import explained, opened, scratch, write_through
 from sqlnb.engine.execute import execute, tracer
+from sqlnb.engine.warehouse import attach_warehouse, limit_resources
 from sqlnb.engine.workspace import remove_abandoned
-from sqlnb.errors import Notice
+from sqlnb.errors import Notice, OptionError
 from sqlnb.model import Model
 from sqlnb.present.document import printable_lines
 from sqlnb.present.models import model_facts
 from sqlnb.sources import Reading, Source
 from sqlnb.sources.postgres import Postgres
 from sqlnb.store.store import Store
+
+_RESOURCES = ("memory_limit", "threads")
 
 
 class _Harmless(logging.Formatter):
@@ -38,8 +41,12 @@ class Session(ExitStack):
         self.db = db
         self.name = name
         self.options = options
-        self.out = Output(db, as_json)
         self._server = options.pop("postgres", None)
+        self._warehouse = options.pop("warehouse", None)
+        self._resources = {name: options.pop(name) for name in _RESOURCES if name in options}
+        if self._server and self._warehouse:
+            raise OptionError("Give either --postgres or --warehouse, not both.")
+        self.out = Output([db, self._warehouse] if self._warehouse else [db], as_json)
         self._shows_progress = sys.stderr.isatty() and not show_sql
         self.enter_context(stopping_promptly())
         remove_abandoned()
@@ -62,6 +69,11 @@ class Session(ExitStack):
         con = self.enter_context(opened(db, read_only=not write, create=create))
         if write:
             write_through(con)
+        if self._resources:
+            limit_resources(con, self._resources)
+            limit_resources(scratch(), self._resources)
+        if self._warehouse:
+            attach_warehouse(con, self._warehouse)
         execute(con, "set enable_progress_bar = true; set enable_progress_bar_print = false")
         if self._shows_progress:
             self.out.start_progress(con)

@@ -49,7 +49,7 @@ def connect(database: Database, *, read_only: bool = False, create: bool = True)
         raise _not_a_database(path)
     con = _open_file(path, read_only or not (is_new or os.access(path, os.W_OK)))
     if not is_new:
-        _refuse_redefined_functions(con, path)
+        refuse_redefined_functions(con, path)
         # DuckDB opens any data file that it can read as a database in memory, which is then lost.
         if rows_of(con, _sql().file()) == [(None,)]:
             con.close()
@@ -76,7 +76,7 @@ def _open_file(path: Path, read_only: bool) -> Connection:
         time.sleep(0.1)
 
 
-def _refuse_redefined_functions(con: Connection, path: Path) -> None:
+def refuse_redefined_functions(con: Connection, path: Path) -> None:
     """A file's macro that is named like a built-in function would run in its place."""
     names = _sql().function_names
     own = {name.lower() for (name,) in rows_of(con, names(built_in=False))}

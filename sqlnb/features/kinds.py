@@ -23,6 +23,7 @@ MOST_DIFFER = "an identifier: named like one, and most values differ"
 ROW_NUMBER = "a row number"
 
 _ROW_NUMBER = re.compile(r"(?i)unnamed: \d+|__index_level_\d+__|row_?(names?|num(ber)?|no)")
+_UNNAMED = re.compile(r"column\d+")  # as a blank cell in a file's header is read
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?/\d\d?/\d\d|\d\d?[- ][A-Z][a-z]{2}[- ]\d{2,4})"
@@ -73,6 +74,8 @@ def _unusable(field: Field, profile: Profile) -> str | None:
         return "nested"
     if _ROW_NUMBER.fullmatch(field.name):
         return ROW_NUMBER
+    if _UNNAMED.fullmatch(field.name) and profile.missing_rows > 9 * profile.rows.sum():
+        return "stray notes, in a column with no name"
     if field.family == "time" or _are_dates(profile):
         return "a date or a time"
     if profile.complete and profile.distinct < 2 and not _is_flag(profile):

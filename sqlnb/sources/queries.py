@@ -16,7 +16,7 @@ from sqlnb.sources.base import Header
 from sqlnb.sources.locations import FORMATS, location_of, suffix
 from sqlnb.sources.relation import RelationSource
 
-_START = re.compile(r"""(\s|\(|--[^\n]*+|/\*.*?\*/)*+(select|from|with)[\s('"]""", re.I | re.S)
+_START = re.compile(r"""(\s|\(|--[^\n]*+|/\*.*?\*/)*+(select|from|with)[\s('"*]""", re.I | re.S)
 
 
 def is_query(text: str) -> bool:

@@ -1,5 +1,6 @@
 """A query's text as a source."""
 
+import pyarrow as pa
 import pytest
 
 import sqlnb
@@ -50,3 +51,12 @@ def test_a_file_that_is_named_like_a_query_is_a_file(con, put, tmp_path, monkeyp
 def test_the_files_that_a_query_reads_are_known_as_inputs(con, put):
     path = put("a,b\n1,x\n")
     assert open_source(f"from '{path}'", con, Reading()).header.paths == (path,)
+
+
+def test_a_query_in_postgresql(postgres):
+    name = postgres.load(pa.table({"x": list("aabb"), "delay": [1, 2, 30, 40]}))[1]
+    source = sqlnb.Postgres(postgres.server, f"select x, delay > 15 as late from {name};")
+    model = sqlnb.fit(source, "late", method="naive")
+    assert model.predict_one({"x": "b"})["p_true"] == pytest.approx(0.75)
+    with pytest.raises(sqlnb.OptionError, match="input"):
+        model.predict(source).to_table(name, replace=True)

@@ -105,3 +105,18 @@ def test_the_symptom_data_works_as_published(data):
         result.accuracy == 1
         and "41 of 42 test rows also occur in the training data" in result.notices[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "classes"),
+    [("spam", "v1", ["ham", "spam"]), ("kidney_disease", "classification", ["ckd", "notckd"])],
+)
+def test_untidy_files_train_as_they_are(data, name, target, classes):
+    assert sqlnb.fit(data / f"untidy/{name}.csv", target, method="naive").classes == classes
+
+
+def test_stray_notes_are_no_feature_so_a_clean_file_can_be_scored(tmp_path):
+    notes = "a,yes,check\n" * 2 + "b,no,ask\n"
+    model = sqlnb.fit(written(tmp_path, "x,y,\n" + "a,yes,\nb,no,\n" * 100 + notes), "y")
+    assert list(model.kinds) == ["x"]
+    assert model.predict(written(tmp_path, "x\nb\n")).df()["prediction"].item() == "no"

@@ -19,12 +19,10 @@
 cast(nullif({{ listed(values) }}[cells.file_index::bigint + 1], '') as {{ type | type_name }})
 {%- endmacro %}
 
-{# Every cell of some columns, as (name, place, cell). #}
+{# Every cell of some columns, as (name, cell). #}
 {% macro cells_of(rows, columns) -%}
-select unnest({{ listed(columns) }}) as name,
-       unnest(range(1, {{ (columns | length + 1) | integer }})) as place,
-       unnest([{% for name in columns %}file_rows.{{ name | identifier }}{% if not loop.last %}, {% endif %}{% endfor %}]) as cell
-from ({{ rows }}) as file_rows
+from (select {{ columns | map("identifier") | commas }} from ({{ rows }}))
+    unpivot include nulls (cell for name in (columns(*)))
 {%- endmacro %}
 
 {% macro content(path) %}select content from read_blob({{ path | string }}){% endmacro %}

@@ -4,12 +4,12 @@
 --   ambiguous  1.234, where the point may set off thousands
 --   point      1.5
 --   local      what may be a number in a local format, such as 1,5 or $2
-{% from "sources/files/readers.sql" import cells_of, listed %}
+{% from "sources/files/readers.sql" import cells_of %}
 with cells as (
     {{ cells_of(rows, columns) }}
 ),
 ranked as (
-    select place, case
+    select name, case
         when ascii(cell) between 65 and 122 then 0  -- a word
         when try_cast(cell as double) is not null then case
             when not contains(cell, '.') then 0
@@ -21,6 +21,6 @@ ranked as (
         when trim(cell) <> '' then 0 end as rank
     from cells
 )
-select {{ listed(columns) }}[place], count(*), ['other', 'ambiguous', 'point', 'local'][max(rank) + 1]
+select name, count(*), ['other', 'ambiguous', 'point', 'local'][max(rank) + 1]
 from ranked
-group by place
+group by name

@@ -135,7 +135,7 @@ class DelimitedTable(FileTable):
             cells = self._select([self._scan(run)])
             shown = run.parts[0].original
             marks = decimal_marks(probe, cells, numeric, stored, layout.delimiter, decimal, shown)
-        empty = frozenset(name for name in layout.unnamed if not holds.get(name))
+        empty = frozenset(name for name in self._retypable(layout.unnamed) if not holds.get(name))
         return _Run(run.parts, found[0][1] if found else 0, marks, empty)
 
     def _tidied(self, part: _Part) -> _Part:
