@@ -1,11 +1,14 @@
 """The five papers, through the public API: each published figure beside ours.
 
-python -m benchmarks.papers
+python -m benchmarks.papers          the published figures
+python -m benchmarks.papers rules    what learned cuts and rules do, on these and other tables
 """
 
 import os
+import sys
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +25,13 @@ KONDRASHOVA_PATIENTS = {
     "B": (26, 1, -1, -1, 1, 1, 1, 1, -1, -1, 0),
 }
 CHANGPETCH_PUBLISHED = {"new_thyroid": 214, "pima_diabetes": 624, "appendicitis": 101}
+OTHER_TABLES = ("credit_g", "hypothyroid", "titanic", "car", "spambase")  # in SQLNB_DATA/suite
+LEARNED = {"plain": {}, "cuts": {"bins": "tree"}, "cuts and rules": {"bins": "tree", "rules": True}}
 
 Row = tuple[str, str, str]  # what, published, ours
+
+fit_naive = partial(sqlnb.fit, method="naive")
+validate_naive = partial(sqlnb.cross_validate, method="naive")
 
 
 def right(result) -> str:
@@ -31,35 +39,20 @@ def right(result) -> str:
 
 
 def kaneria_scores(alpha: float) -> dict:
-    model = sqlnb.fit(FIXTURES / "kaneria_ehr.csv", "cured", alpha=alpha)
+    model = fit_naive(FIXTURES / "kaneria_ehr.csv", "cured", alpha=alpha)
     return model.predict_one(KANERIA_PATIENT, log_scores=True)
 
 
 def kaneria() -> Iterator[Row]:
-    records, scores = FIXTURES / "kaneria_ehr.csv", kaneria_scores(0)
+    records = pd.read_csv(FIXTURES / "kaneria_ehr.csv")
+    scores = kaneria_scores(0)
     joint = " and ".join(f"{np.exp(scores[f'log_{label}']):.6f}" for label in ("YES", "NO"))
     yield "joint probability of YES and of NO", "0.028 and 0.007", joint
-    yield (
-        "on the training set",
-        "12/14",
-        right(sqlnb.fit(records, "cured", method="naive").evaluate(records)),
-    )
-    early = sqlnb.fit(pd.read_csv(records)[:9], "cured", method="naive")
-    yield (
-        "on a supplied set (the last 5 rows)",
-        "60%",
-        right(early.evaluate(pd.read_csv(records)[9:])),
-    )
-    yield (
-        "10-fold",
-        "57.1%",
-        right(sqlnb.cross_validate(records, "cured", folds=10, method="naive")),
-    )
-    yield (
-        "66% split",
-        "50%",
-        right(sqlnb.cross_validate(records, "cured", test_size=0.34, method="naive")),
-    )
+    yield "on the training set", "12/14", right(fit_naive(records, "cured").evaluate(records))
+    supplied = fit_naive(records[:9], "cured").evaluate(records[9:])
+    yield "on a supplied set (the last 5 rows)", "60%", right(supplied)
+    yield "10-fold", "57.1%", right(validate_naive(records, "cured", folds=10))
+    yield "66% split", "50%", right(validate_naive(records, "cured", test_size=0.34))
 
 
 def kondrashova_scores(patient: str, one_vs_all: bool) -> dict:
@@ -70,36 +63,27 @@ def kondrashova_scores(patient: str, one_vs_all: bool) -> dict:
 
 
 def kondrashova() -> Iterator[Row]:
+    yield "on its training rows", "68.17%", "the rows are not published"
+    yield "on its 10 test rows", "30%", "the rows are not published"
     for patient in KONDRASHOVA_PATIENTS:
         plain, against = (kondrashova_scores(patient, flag) for flag in (False, True))
         best = against["prediction"]
         score, share = plain[f"log_{best}"], np.exp(against[f"log_{best}"])
         ours = f"{best}: q {score:.6f}, against the rest {share:.6f}"
-        yield f"example patient {patient}", "counts only", ours
+        yield f"example patient {patient}", "", ours
 
 
 def ruzibayev() -> Iterator[Row]:
-    yield (
-        "leave-one-out, complete rows",
-        "",
-        right(
-            sqlnb.cross_validate(WISCONSIN, "class", folds="loo", where=COMPLETE, method="naive")
-        ),
-    )
-    yield (
-        "leave-one-out, all rows",
-        "",
-        right(sqlnb.cross_validate(WISCONSIN, "class", folds="loo", method="naive")),
-    )
+    for name, where in (("complete rows", COMPLETE), ("all rows", None)):
+        result = validate_naive(WISCONSIN, "class", folds="loo", where=where)
+        yield f"leave-one-out, {name}", "", right(result)
     gaussian = dict.fromkeys(pd.read_csv(WISCONSIN).columns[1:-1], "gaussian")
     for name, published, options in (
         ("", "97.07%", {}),
         (", weighted", "98.54%", {"feature_weights": "mutual_information"}),
         (", Gaussian", "", {"features": gaussian}),
     ):
-        result = sqlnb.cross_validate(
-            WISCONSIN, "class", repeats=10, where=COMPLETE, method="naive", **options
-        )
+        result = validate_naive(WISCONSIN, "class", repeats=10, where=COMPLETE, **options)
         rates = f"sensitivity {result.sensitivity:.1%}, specificity {result.specificity:.1%}"
         ours = f"{result.accuracy:.2%} ({rates})"
         yield f"10 x 10-fold{name}", published, ours
@@ -121,35 +105,34 @@ def changpetch_options(dataset: str) -> tuple[dict, list[dict]]:
 
 def changpetch() -> Iterator[Row]:
     for dataset, published in CHANGPETCH_PUBLISHED.items():
-        path, (kinds, rules) = FIXTURES / f"{dataset}.csv", changpetch_options(dataset)
-        binned, ruled = (
-            sqlnb.cross_validate(path, "class", folds="loo", method="naive", kinds=kinds, rules=r)
-            for r in (None, rules)
-        )
+        path = FIXTURES / f"{dataset}.csv"
+        kinds, rules = changpetch_options(dataset)
+        binned = validate_naive(path, "class", folds="loo", kinds=kinds)
         yield f"{dataset}: the paper's cuts, leave-one-out", "", right(binned)
-        yield (
-            f"{dataset}: its cuts and rules, leave-one-out",
-            f"{published}/{ruled.rows}",
-            right(ruled),
+        ruled = validate_naive(path, "class", folds="loo", kinds=kinds, rules=rules)
+        claimed = f"{published}/{ruled.rows}"
+        yield f"{dataset}: its cuts and rules, leave-one-out", claimed, right(ruled)
+        theirs, ours = (
+            rules_of(fit_naive(path, "class", kinds=kinds, rules=given)) for given in (rules, True)
         )
-        honest = sqlnb.cross_validate(path, "class", repeats=3, bins="tree", rules=True)
-        yield (
-            f"{dataset}: both learned inside 3 x 10 folds",
-            f"{published / ruled.rows:.1%}",
-            f"{honest.accuracy:.1%}",
-        )
-        others = sqlnb.compare(path, "class", methods=["tree"]).set_index("method")["accuracy"][:-1]
-        yield (
-            f"{dataset}: others, 10-fold",
-            "",
-            ", ".join(f"{name} {share:.1%}" for name, share in others.items()),
-        )
+        kept = f"{len(ours)}, of which {len(ours & theirs)} are the paper's"
+        yield f"{dataset}: rules kept, given its cuts", str(len(rules)), kept
+        honest = validate_naive(path, "class", repeats=10, **LEARNED["cuts and rules"])
+        yield f"{dataset}: both learned inside 10 x 10 folds", "", f"{honest.accuracy:.1%}"
+        others = sqlnb.compare(path, "class", methods=["tuned", "tree"])[:-1]
+        listed = (f"{row.method} {row.accuracy:.1%}" for row in others.itertuples())
+        yield f"{dataset}: others, 10-fold", "", ", ".join(listed)
+
+
+def rules_of(model: sqlnb.Model) -> set[frozenset]:
+    features = model.snapshot.structure.features
+    return {frozenset(feature.conditions) for feature in features if feature.kind == "rule"}
 
 
 def distinct_symptom_rows(folder: Path, kind: str):
     rows = pd.read_csv(folder / "Training.csv").iloc[:, :-1].drop_duplicates()
     features = dict.fromkeys(rows.columns[:-1], kind)
-    return sqlnb.cross_validate(rows, "prognosis", folds="loo", features=features, method="naive")
+    return validate_naive(rows, "prognosis", folds="loo", features=features)
 
 
 def symptoms() -> Iterator[Row]:
@@ -157,19 +140,17 @@ def symptoms() -> Iterator[Row]:
         yield "skipped: SQLNB_DATA is not set", "", ""
         return
     folder = Path(os.environ["SQLNB_DATA"], "disease_symptoms")
-    gaussian = dict.fromkeys(
-        sqlnb.fit(folder / "Training.csv", "prognosis", method="naive").kinds, "gaussian"
-    )
+    gaussian = dict.fromkeys(fit_naive(folder / "Training.csv", "prognosis").kinds, "gaussian")
     for name, published, options in (
-        ("Naive Bayes", "", {}),
-        ("Gaussian Naive Bayes", "100%", {"features": gaussian}),
+        ("Naive Bayes", "", {"method": "naive"}),
+        ("Gaussian Naive Bayes", "100%", {"method": "naive", "features": gaussian}),
         *(
             (f"tree, {criterion}", "97.4%", {"method": "tree", "criterion": criterion})
             for criterion in ("gini", "entropy", "error")
         ),
         ("forest", "99.9%", {"method": "forest"}),
     ):
-        model = sqlnb.fit(folder / "Training.csv", "prognosis", **{"method": "naive"} | options)
+        model = sqlnb.fit(folder / "Training.csv", "prognosis", **options)
         yield f"{name}, on Testing.csv", published, right(model.evaluate(folder / "Testing.csv"))
     for kind in ("bernoulli", "multinomial"):
         yield (
@@ -179,13 +160,27 @@ def symptoms() -> Iterator[Row]:
         )
 
 
-def main() -> None:
-    warnings.simplefilter("ignore", sqlnb.Notice)
+def print_papers() -> None:
     print("| paper | figure | published | sqlnb |\n|---|---|---|---|")
     for paper in (kaneria, kondrashova, ruzibayev, changpetch, symptoms):
         for row in paper():
             print(f"| {paper.__name__.title()} | {' | '.join(row)} |", flush=True)
 
 
+def print_rules() -> None:
+    """Accuracy and log loss by 10-fold, repeated 10 times on the paper's small tables."""
+    tables = {FIXTURES / f"{name}.csv": 10 for name in CHANGPETCH_PUBLISHED} | {WISCONSIN: 1}
+    if folder := os.environ.get("SQLNB_DATA"):
+        tables |= {Path(folder, "suite", f"{name}.parquet"): 1 for name in OTHER_TABLES}
+    print(f"| table | {' | '.join(LEARNED)} |\n|---|{'--:|' * len(LEARNED)}")
+    for path, repeats in tables.items():
+        results = (validate_naive(path, "class", repeats=repeats, **o) for o in LEARNED.values())
+        cells = (f"{100 * result.accuracy:.1f} / {result.log_loss:.2f}" for result in results)
+        print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
+
+
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] not in ([], ["rules"]):
+        sys.exit(__doc__)
+    warnings.simplefilter("ignore", sqlnb.Notice)
+    (print_rules if sys.argv[1:] else print_papers)()

@@ -98,6 +98,22 @@ def test_changpetchs_cuts_and_rules(dataset, wanted):
     assert [round(result.accuracy * result.rows) for result in results] == wanted
 
 
+@pytest.mark.parametrize("dataset", papers.CHANGPETCH_PUBLISHED)
+def test_each_of_changpetchs_rules_is_mined_and_no_column_is_lost(dataset, monkeypatch):
+    path = FIXTURES / f"{dataset}.csv"
+    assert not sqlnb.fit(path, "class", method="naive", bins="tree").left_out
+    mined = set()
+
+    def note_all(ranked, items):
+        mined.update(frozenset(items.conditions_of(rule)) for rule in ranked)
+        return []
+
+    monkeypatch.setattr("sqlnb.methods.naive.rules.covering", note_all)
+    kinds, rules = papers.changpetch_options(dataset)
+    sqlnb.fit(path, "class", kinds=kinds, rules=True)
+    assert papers.rules_of(sqlnb.fit(path, "class", kinds=kinds, rules=rules)) < mined
+
+
 @pytest.mark.parametrize(("kind", "wanted"), [("bernoulli", "276/304"), ("multinomial", "297/304")])
 def test_the_distinct_symptom_rows(data, kind, wanted):
     assert papers.right(papers.distinct_symptom_rows(data / "disease_symptoms", kind)) == wanted
