@@ -40,12 +40,6 @@ coalesce({{ found }}, case when {{ x }} is not null then {{ other | integer }}
 case {% set all = conditions | commas(" and ") %}when {{ all }} then 2 when not ({{ all }}) then 1 end
 {%- endmacro %}
 
-{# A NULL test takes the ELSE branch, so the branch for missing values is put there. #}
-{% macro split(test, yes, no, missing_passes) -%}
-{% if missing_passes %}case when not {{ test }} then {{ no }} else {{ yes }} end
-{%- else %}case when {{ test }} then {{ yes }} else {{ no }} end{% endif %}
-{%- endmacro %}
-
 {% macro supported(x, distribution) -%}
 case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 {%- endmacro %}

@@ -1,5 +1,51 @@
 {# The leaves that a row reaches. #}
 
+{# A small tree is written out. A NULL test takes the ELSE branch, so missing values go there. #}
+{% macro split(test, yes, no, missing_passes) -%}
+{% if missing_passes %}case when not {{ test }} then {{ no }} else {{ yes }} end
+{%- else %}case when {{ test }} then {{ yes }} else {{ no }} end{% endif %}
+{%- endmacro %}
+
 {% macro numbered_through(trees) -%}
 [{% for code, before in trees %}{{ before | integer }} + {{ code }}{% if not loop.last %}, {% endif %}{% endfor %}]
 {%- endmacro %}
+
+{# Larger trees are data: lists with an item for each split, which the engine plans at once.
+
+   inputs           the row: its numbers, and then each category's place among the known values
+   input_of         which of those a split asks about
+   cuts             the number to be below, or else the bit at which the split's set begins
+   words            the sets of categories, 32 bits an item
+   missing_passes   1 if a missing value gets the answer yes
+   yes, no          the next split, or minus the number of a leaf #}
+{% macro walk(inputs, numbers, roots, depth, input_of, cuts, words, missing_passes, yes, no) -%}
+{% set names = {
+    "__nb_inputs": engine.list(inputs),
+    "__nb_input_of": engine.integers(input_of),
+    "__nb_cuts": engine.doubles(cuts),
+    "__nb_words": engine.integers(words),
+    "__nb_missing_passes": engine.integers(missing_passes),
+    "__nb_yes": engine.integers(yes),
+    "__nb_no": engine.integers(no),
+} %}
+{{ engine.let(names, engine.walk(engine.integers(roots), depth | integer, next_node(numbers))) }}
+{%- endmacro %}
+
+{% macro next_node(numbers) -%}
+{% set x = engine.item(word("__nb_inputs"), of_split("__nb_input_of")) %}
+{% set bit %}cast({{ of_split("__nb_cuts") }} + {{ x }} as integer){% endset %}
+{% set its_word %}({{ bit }} >> 5) + 1{% endset %}
+case when coalesce(
+                case when {{ of_split("__nb_input_of") }} <= {{ numbers | integer }} then {{ x }} < {{ of_split("__nb_cuts") }}
+                else (({{ engine.item(word("__nb_words"), its_word) }} >> ({{ bit }} & 31)) & 1) = 1 end,
+                {{ of_split("__nb_missing_passes") }} = 1
+            ) then {{ of_split("__nb_yes") }} else {{ of_split("__nb_no") }} end
+{%- endmacro %}
+
+{% macro of_split(list) %}{{ engine.item(word(list), word("__nb_node")) }}{% endmacro %}
+
+{% macro place_among(known, x) -%}
+case when {{ x }} is not null then coalesce({{ engine.position(known, x) }}, 0) end
+{%- endmacro %}
+
+{% macro code(leaves, tree, before) %}{{ engine.item(leaves, tree | integer) }} - {{ before | integer }}{% endmacro %}

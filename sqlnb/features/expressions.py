@@ -8,6 +8,7 @@ from typing import Any
 from sqlnb.core import specs
 from sqlnb.core.specs import Column, Feature
 from sqlnb.engine.templates import Sql, macros
+from sqlnb.features import trees
 from sqlnb.features.readings import Readings, number_named
 
 # The longest list of numbers, and of text, in which a search is faster than hashing the value.
@@ -83,7 +84,7 @@ class Expressions(Readings):
             case specs.Rule():
                 code = make.rule([self.condition(test) for test in feature.conditions])
             case specs.Tree():
-                code = self._leaf(feature)
+                return self._leaf_codes[feature.name]
             case specs.Interaction(parts=(first, *others)):
                 code = self.code(first)
                 for part in others:
@@ -93,13 +94,9 @@ class Expressions(Readings):
                 raise TypeError(f"{feature} has no code")
         return self.steps.define("feature_values", "code", code)
 
-    def _leaf(self, tree: specs.Tree) -> Sql:
-        below: dict[int, Sql] = {}
-        for position, split in reversed(list(enumerate(tree.splits))):
-            yes, no = (below.pop(to) if to > 0 else Sql(-to) for to in (split.yes, split.no))
-            test = self.condition(split.condition)
-            below[position] = self._feature.split(test, yes, no, split.missing_passes)
-        return below.get(0, Sql(1))
+    @cached_property
+    def _leaf_codes(self) -> dict[str, Sql]:
+        return trees.leaf_codes(self)
 
     def name_of_code(self, feature: specs.Coded, code: Sql) -> Sql:
         return self.engine.item(self.engine.strings(feature.values), code)

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core import specs
+from sqlnb.core.forest import distinct_rows
 from sqlnb.core.scorecard import Density, Scorecard, Table, safe_log
 from sqlnb.core.specs import Column
 from sqlnb.engine.templates import Sql, macros, minus, times, total
+from sqlnb.features import trees
 from sqlnb.features.expressions import Expressions
 
 # A list streams and keeps the rows' order, but the time to search it, and even to index it, grows
@@ -60,6 +62,8 @@ class Terms:
 
     def scores(self) -> list[Sql]:
         """Each class's sum. An average's intercept is added later, to its logarithm."""
+        if not self.read.structure.forest.is_small:
+            return self._forest_scores()
         is_average = self.cards[0].link == "average"
         sums = [[] if is_average else [self.intercept(klass)] for klass in self.classes]
         for versions in _by_feature(self.cards):
@@ -137,6 +141,18 @@ class Terms:
             )
             addends[klass] = term if set(weights) == {1} else times(self.number(weights), term)
         return addends
+
+    # Trees
+
+    def _forest_scores(self) -> list[Sql]:
+        """The sums over the leaves of trees that are walked together. They are never in folds."""
+        [card] = self.cards
+        leaves = np.vstack([term.scores[:-1] for term in card.terms if isinstance(term, Table)])
+        scores, place_of_leaf = distinct_rows(leaves)
+        found = self.engine.items(self.engine.integers(place_of_leaf + 1), trees.leaves(self.read))
+        places = self.steps.define("lookups", "places", found)
+        addends = (self.engine.items(self.engine.doubles(own), places) for own in scores.T)
+        return self.by_class("scores", "score", map(self.engine.list_sum, addends))
 
     # Counted features
 

@@ -110,3 +110,22 @@ where (
     where list_contains({{ strings(names | map("lower") | list) }}, lower(column_name)) or starts_with(column_name, '__nb_')
 )
 {%- endmacro %}
+
+{# An expression in which some values have names. A long constant list that is used inside a lambda
+   must be named outside it, or it is built again at each use. #}
+{% macro let(values, body) -%}
+invoke(
+            lambda {% for name in values %}{{ word(name) }}{% if not loop.last %}, {% endif %}{% endfor %}:
+            {{ body }},
+            {{ values.values() | commas(",\n            ") }}
+        )
+{%- endmacro %}
+
+{# From each root, go to the `next` node after __nb_node until that is minus a leaf's number. #}
+{% macro walk(roots, depth, next) -%}
+list_transform({{ roots }}, lambda __nb_root: -list_reduce(range({{ depth }}), lambda __nb_node, __nb_depth:
+            case when __nb_node < 0 then __nb_node else {{ next }} end, __nb_root))
+{%- endmacro %}
+
+{% macro items(list, positions) %}list_select({{ list }}, {{ positions }}){% endmacro %}
+{% macro list_sum(list) %}list_sum({{ list }}){% endmacro %}

@@ -88,3 +88,25 @@ hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551
 where (select case when current_setting('extra_float_digits')::integer < 1 then set_config('extra_float_digits', '1', true) else '' end) is not null
 {%- endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}
+
+{# There are no lambdas, so these are subqueries. #}
+{% macro let(values, body) -%}
+(select {{ body }} from (
+            select {% for name, value in values.items() %}{{ value }} as {{ word(name) }}{% if not loop.last %},
+                   {%+ endif %}{% endfor %} offset 0
+        ) as __nb_named)
+{%- endmacro %}
+{% macro walk(roots, depth, next) -%}
+array(
+            with recursive __nb_path(__nb_node) as (
+                select unnest({{ roots }})
+                union all
+                select {{ next }} from __nb_path where __nb_node > 0
+            )
+            select -__nb_node from __nb_path where __nb_node < 0 order by __nb_node desc
+        )
+{%- endmacro %}
+{% macro items(list, positions) -%}
+array(select ({{ list }})[__nb_at] from unnest({{ positions }}) as __nb_at)
+{%- endmacro %}
+{% macro list_sum(list) %}(select sum(__nb_item) from unnest({{ list }}) as __nb_item){% endmacro %}

@@ -71,3 +71,14 @@ transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <=
 {% macro input_columns(helpers) %}* except ({{ helpers | commas }}){% endmacro %}
 {% macro refuse_clashes(names) %}{% endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}
+
+{% macro let(values, body) -%}
+{% for name, value in values.items() %}transform(array({{ value }}), {{ word(name) }} ->
+            {%+ endfor %}{{ body }}{% for name in values %})[0]{% endfor %}
+{%- endmacro %}
+{% macro walk(roots, depth, next) -%}
+transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_root, (__nb_node, __nb_depth) ->
+            case when __nb_node < 0 then __nb_node else {{ next }} end))
+{%- endmacro %}
+{% macro items(list, positions) %}transform({{ positions }}, __nb_at -> element_at({{ list }}, __nb_at)){% endmacro %}
+{% macro list_sum(list) %}aggregate({{ list }}, 0e0, (__nb_sum, __nb_item) -> __nb_sum + __nb_item){% endmacro %}
