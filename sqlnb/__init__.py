@@ -18,9 +18,8 @@ from sqlnb.errors import (
 )
 
 if TYPE_CHECKING:
-    from sqlnb.api import cross_validate, drop, fit, from_counts, list_models, load
+    from sqlnb.api import compare, cross_validate, drop, fit, from_counts, list_models, load
     from sqlnb.estimator import NaiveBayesClassifier as NaiveBayesClassifier
-    from sqlnb.evaluate.compare import compare
     from sqlnb.model import Model
     from sqlnb.present.results import CrossValidation, Evaluation, Verification
     from sqlnb.sources.postgres import Postgres, PostgresQuery
@@ -54,7 +53,7 @@ _HOMES = {
     "NaiveBayesClassifier": "estimator",
     **dict.fromkeys(["Postgres", "PostgresQuery"], "sources.postgres"),
     **dict.fromkeys(["CrossValidation", "Evaluation", "Verification"], "present.results"),
-    "compare": "evaluate.compare",
+    "compare": "api",
     "cross_validate": "api",
 }
 

@@ -1,19 +1,29 @@
 """The functions that make, find and remove models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
+import pandas as pd
+
 from sqlnb.core.decision import Decision
-from sqlnb.core.keywords import CrossValidateKeywords, FitKeywords, UpdateKeywords, public
+from sqlnb.core.keywords import (
+    CompareKeywords,
+    CrossValidateKeywords,
+    FitKeywords,
+    Names,
+    UpdateKeywords,
+    public,
+)
 from sqlnb.core.options import Options, Settings
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch, make_batch
 from sqlnb.count.published import read_counts
 from sqlnb.engine.database import Database, connect, opened
 from sqlnb.errors import ModelError, OptionError, notify
+from sqlnb.evaluate.compare import Comparison, Entry, check_entries, options_for
 from sqlnb.evaluate.cross_validation import Trial
 from sqlnb.evaluate.folds import Splitting
-from sqlnb.methods import fit_options
+from sqlnb.methods import METHODS, fit_options
 from sqlnb.methods.learn import declared_text, learn, require_two_classes, survey_of
 from sqlnb.model import Model
 from sqlnb.present.results import CrossValidation
@@ -132,12 +142,18 @@ def from_counts(
 
 @public
 def cross_validate(
-    source: Any, target: str, *, con: Database = None, **options: Unpack[CrossValidateKeywords]
+    source: Any,
+    target: str,
+    *,
+    con: Database = None,
+    by: Names | None = None,
+    **options: Unpack[CrossValidateKeywords],
 ) -> CrossValidation:
     """Estimate how a model will do on new rows. Nothing is stored.
 
     `folds`, `repeats`, `test_size`, `group_by` and `order_by` make the folds, and `positive`,
-    `threshold` and `costs` the decision. The other keywords are those of `fit`.
+    `threshold` and `costs` the decision. `by` names columns whose subgroups get their own metrics.
+    The other keywords are those of `fit`.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"sky": ["sun"] * 6 + ["rain"] * 4, "play": list("YYYYYNNNNN")})
@@ -150,7 +166,66 @@ def cross_validate(
     chosen = fit_options(rest)
     rows = open_source(source, connect(con, create=False), reading, declared_text(chosen))
     trial = Trial(in_duckdb(rows, "Cross-validation"), target, splitting, chosen)
-    return CrossValidation(**vars(trial.run(chosen, decision)))
+    return CrossValidation(**vars(trial.run(chosen, decision, by)))
+
+
+@public
+def compare(
+    source: Any,
+    target: str | None = None,
+    *,
+    con: Database = None,
+    methods: Names | Mapping[str, Mapping[str, Any]] | None = None,
+    models: Sequence[Model | str] | Mapping[str, Model | str] | None = None,
+    against: str | None = None,
+    positive: Any = None,
+    peers: bool | None = None,
+    **options: Unpack[CompareKeywords],
+) -> pd.DataFrame:
+    """Accuracy, log loss and AUC side by side, with an interval for each paired difference.
+
+    `methods` lists methods, or maps names of your own to `fit` options, and is cross-validated.
+    `models` lists stored models, or their names in `con`, which are tested as they are. Without
+    either, it takes every method. Differences are from the first, or from the one named `against`.
+    `peers` adds scikit-learn's tree, forest, SVM, kNN and logistic regression; by default it does
+    where that is installed and the table is small. The other keywords are those of
+    `cross_validate`, and each goes to the methods that have it.
+    """
+    reading, rest = Reading.split(options)
+    splitting, shared = Splitting.split(rest)
+    connection = connect(con, create=False)
+    chosen = _by_name(list(METHODS) if methods is None and models is None else methods)
+    for name, model in _by_name(models).items():
+        stored = model if isinstance(model, Model) else load(model, con and connection)
+        chosen[name if name not in chosen else f"{name} (stored)"] = stored
+    entries: dict[str, Entry] = {
+        name: entry.store if isinstance(entry, Model) else options_for(shared, entry)
+        for name, entry in chosen.items()
+    }
+    target = check_entries(entries, target, splitting, shared)
+    texts = [
+        name
+        for entry in entries.values()
+        for name in (
+            declared_text(entry)
+            if isinstance(entry, Options)
+            else entry.current().structure.text_columns
+        )
+    ]
+    rows = in_duckdb(open_source(source, connection, reading, texts), "compare")
+    comparison = Comparison(rows, target, entries, splitting, shared.get("sample_weight"))
+    return comparison.table(positive, against, peers)
+
+
+def _by_name(given: Any) -> dict[str, Any]:
+    """Methods or models under names that differ, whether or not they were given any."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    named: dict[str, Any] = {}
+    for entry in [given] if isinstance(given, str | Model) else given or ():
+        name = entry.name if isinstance(entry, Model) else entry
+        named[name if name not in named else f"{name} ({len(named) + 1})"] = entry
+    return named
 
 
 @public

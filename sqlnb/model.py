@@ -14,6 +14,7 @@ from sqlnb.core.keywords import (
     ConfigureKeywords,
     DecideKeywords,
     ForgetKeywords,
+    Names,
     OutputKeywords,
     PredictKeywords,
     Priors,
@@ -234,18 +235,27 @@ class Model(Displayed):
         *,
         priors: Priors | None = None,
         sample_weight: str | bool | None = None,
+        by: Names | None = None,
+        group_by: str | bool | None = None,
         **options: Unpack[DecideKeywords],
     ) -> Evaluation:
         """Metrics on labelled rows.
 
-        Rows are weighted by the model's weight column if the source has it, unless
-        `sample_weight` names another or is False.
+        `by` names columns whose subgroups get their own metrics. Rows are weighted by
+        `sample_weight`, and intervals take the rows of each value of `group_by` for one
+        observation. Each is by default the model's own column, if the source has it, or False.
         """
         card = self.card.with_priors(priors)
         decision, reading = Decision.split(options)
         rows = self._open(source, reading)
         measures = evaluate(
-            self.store, card, rows, decision.or_stored(card.snapshot), sample_weight
+            self.store,
+            card,
+            rows,
+            decision.or_stored(card.snapshot),
+            sample_weight=sample_weight,
+            by=by,
+            group_by=group_by,
         )
         return Evaluation(**vars(measures))
 
@@ -269,12 +279,16 @@ class Model(Displayed):
         *,
         priors: Priors | None = None,
         sample_weight: str | bool | None = None,
+        by: Names | None = None,
+        group_by: str | bool | None = None,
         **options: Unpack[DecideKeywords],
     ) -> Path:
         """Write one HTML file on the model and its results, with `evaluate`'s options."""
         reading, decision = Reading.split(options)
         rows = self.open_rows(source, reading)
-        result = self.evaluate(rows, priors=priors, sample_weight=sample_weight, **decision)
+        result = self.evaluate(
+            rows, priors=priors, sample_weight=sample_weight, by=by, group_by=group_by, **decision
+        )
         return write_report(path, self.card.with_priors(priors), rows, result, self.store.files())
 
     @public

@@ -2,6 +2,8 @@
 
 {% macro all_rows(rows) %}from {{ rows }}{% endmacro %}
 
+{% macro numbered(rows, row) %}select *, row_number() over () as {{ row | identifier }} from {{ rows }}{% endmacro %}
+
 {% macro keys(chain, last, label, key, weight) -%}
 with {{ chain }}
 select {{ label }} as label, {{ key }} as key,
@@ -28,7 +30,7 @@ where {{ fold | identifier }} between {{ low | integer }} and {{ high | integer 
 
 {% macro predictions(source, scored, row, order) -%}
 select * exclude ({{ row | identifier }})
-from (select *, row_number() over () as {{ row | identifier }} from {{ source }})
+from ({{ numbered(source, row) }})
 join ({% for rows in scored %}from {{ rows }}{% if not loop.last %} union all {% endif %}{% endfor %}) using ({{ row | identifier }})
 order by {% for name in order %}{{ name | identifier }} asc{% if not loop.last %}, {% endif %}{% endfor %}
 {%- endmacro %}

@@ -127,6 +127,14 @@ PANELS: dict[str, list[Flag]] = {
         Flag("log_scores", bool, "Add each class's raw log score."),
         *_from_options(["prefix"]),
     ],
+    "Subgroups": [Flag("by", list[str], "Columns whose subgroups get their own metrics.", _items)],
+    "Groups": [Flag("group_by", str, "Rows with one value of this column are one observation.")],
+    "Threshold": [
+        Flag("thresholds", bool, "Show what each threshold would flag."),
+        Flag("sensitivity", float, "Find the threshold that reaches this sensitivity."),
+        Flag("specificity", float, "Find the threshold that keeps this specificity."),
+        Flag("budget", float, "Find the threshold that flags so many rows, or below 1 this share."),
+    ],
     "Splitting": [
         Flag("folds", str, "A number (default 10), loo, or a column of folds.", _number_or_word),
         Flag("repeats", int, "Repeat with other folds."),
@@ -161,6 +169,7 @@ _KEYWORDS = {flag.name for flags in PANELS.values() for flag in flags} | {
     "like",
     "target",
     "methods",
+    "against",
 }
 _ADVICE = re.compile(
     rf'(?<![\w"-])({"|".join(_KEYWORDS)})=(True|\[".*?"\]|\{{".*?": ".*?"\}}|"[^"]*"|\w*)'

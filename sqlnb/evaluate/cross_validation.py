@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 from duckdb import DuckDBPyRelation as Relation
 
+from sqlnb.core.decision import Decision
 from sqlnb.core.options import Options, names_in
-from sqlnb.core.scorecard import resolve_priors
+from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.engine.workspace import Workspace
 from sqlnb.evaluate import overlap
-from sqlnb.evaluate.evaluate import Measures, summarise
 from sqlnb.evaluate.folds import Folds, Splitting, repeatable
-from sqlnb.evaluate.metrics import SCALARS, Metrics
+from sqlnb.evaluate.measures import Judged, Measures, measure
+from sqlnb.evaluate.metrics import SCALARS
 from sqlnb.evaluate.out_of_fold import OutOfFold, out_of_fold
-from sqlnb.evaluate.totals import Totals, combined, fetch_totals, score_resolution
+from sqlnb.evaluate.subgroups import Subgroups
+from sqlnb.evaluate.totals import Breakdown, Totals, fetch_totals
 from sqlnb.features.survey import Survey
 from sqlnb.methods.learn import learn, survey_of
-from sqlnb.score.decide import Decision
 from sqlnb.score.predict import Output, output_columns, refuse_clashes
 from sqlnb.sources import RelationSource
 
@@ -56,10 +57,13 @@ class Trial:
     def __init__(
         self, source: RelationSource, target: str, splitting: Splitting, options: Options
     ) -> None:
-        self.workspace, self.target, self.splitting = Workspace(), target, splitting
+        self.workspace = Workspace()
+        self.target = target
+        self.splitting = splitting
         self.source = repeatable(source, self.workspace)
-        self._first = options, self.survey(options)
-        structure = self._first[1].structure
+        self._first = options
+        self._first_survey = self._surveyed(options)
+        structure = self._first_survey.structure
         self.repeats = [
             Folds(
                 self.source,
@@ -73,47 +77,55 @@ class Trial:
         ]
 
     def survey(self, options: Options) -> Survey:
+        return self._first_survey if options is self._first else self._surveyed(options)
+
+    def _surveyed(self, options: Options) -> Survey:
         if self.splitting.key is not None:
             self.source.header.find(self.splitting.key, "which the folds are made from")
         exclude = [*names_in(options.exclude), *names_in(self.splitting.key)]
         return survey_of(self.source, self.target, replace(options, exclude=exclude))
 
-    def run(self, options: Options, decision: Decision) -> FoldMeasures:
-        survey = self._first[1] if options is self._first[0] else self.survey(options)
-        results = [out_of_fold(self.source, folds, survey) for folds in self.repeats]
+    def out_of_fold(self, options: Options) -> list[OutOfFold]:
+        """A method's scores for the test rows of each repeat."""
+        survey = self.survey(options)
+        return [out_of_fold(self.source, folds, survey) for folds in self.repeats]
+
+    def run(
+        self, options: Options, decision: Decision, by: str | Sequence[str] | None
+    ) -> FoldMeasures:
+        survey, group_by = self.survey(options), self.splitting.group_by
+        subgroups = Subgroups.of(self.source, survey.structure, by)
+        results = self.out_of_fold(options)
         snapshot, preview = results[0].snapshot, results[0].preview
         totals = [
-            self._totals(folds, result, decision) for folds, result in zip(self.repeats, results)
+            Totals.combined(
+                fetch_totals(scored, snapshot, decision, self._breakdown(folds, options, subgroups))
+                for scored in result.scored
+            )
+            for folds, result in zip(self.repeats, results)
         ]
-        weights = snapshot.tally.class_weights(snapshot.classes)
-        priors = resolve_priors(snapshot, snapshot.settings.priors, weights / weights.sum())
+        card = Scorecard.of_priors(snapshot)
+        pooled = Judged(card, decision, subgroups, group_by, len(totals), is_out_of_fold=True)
         twins = [] if self.splitting.key else overlap.twins(preview)
         return FoldMeasures(
-            **summarise(
-                combined(totals), snapshot, priors, decision, preview, twins, len(totals), True
-            ),
+            **vars(measure(Totals.combined(totals), pooled, preview, twins)),
             scheme=self.splitting.describe(),
-            folds=_by_fold(totals, snapshot.classes, decision.positive_class(snapshot)),
+            folds=_by_fold(totals, Judged(card, decision)),
             source=self.source,
             _fit=lambda: learn(self.source, survey).snapshot(survey.options),
             _predict=lambda: self._predictions(results, decision),
         )
 
-    def _totals(self, folds: Folds, result: OutOfFold, decision: Decision) -> Totals:
-        snapshot, is_listed = (
-            result.snapshot,
-            folds.last <= MOST_FOLDS_LISTED and not self.splitting.leaves_one_row_out,
+    def _breakdown(self, folds: Folds, options: Options, subgroups: Subgroups | None) -> Breakdown:
+        is_listed = folds.last <= MOST_FOLDS_LISTED and not self.splitting.leaves_one_row_out
+        return Breakdown(
+            folds.rows,
+            options.sample_weight,
+            fold=folds.fold if is_listed else None,
+            folds=folds.last,
+            subgroups=subgroups,
+            cluster=self.splitting.group_by,
         )
-        resolution = score_resolution(snapshot, folds.rows, folds.last if is_listed else 1)
-        parts = []
-        for scored in result.scored:
-            outcome = scored.outcome()
-            fold = outcome.terms.read.kept(folds.fold) if is_listed else None
-            weight = snapshot.settings.sample_weight
-            parts.append(
-                fetch_totals(scored.rows, snapshot, outcome, decision, weight, fold, resolution)
-            )
-        return combined(parts)
 
     def _predictions(self, results: list[OutOfFold], decision: Decision) -> Relation:
         source, written = self.source.typed(), []
@@ -137,12 +149,10 @@ class Trial:
         return source.lazy(sql, needs=self.workspace)
 
 
-def _by_fold(totals: list[Totals], classes: list[str], positive: int | None) -> pd.DataFrame:
+def _by_fold(totals: list[Totals], judged: Judged) -> pd.DataFrame:
     rows = []
     for repeat, whole in enumerate(totals, 1):
-        for fold in sorted(set(whole.outcomes["fold"]) - {0}):
-            part = whole.of_fold(fold)
-            metrics = Metrics(part, classes, positive)
-            scalars = metrics.scalars(metrics.per_class())
-            rows.append([repeat, fold, int(part.outcomes["n"].sum()), *scalars.values()])
+        for fold, part in whole.level("fold").each("fold").items():
+            metrics = judged.metrics(part)
+            rows.append([repeat, int(fold), metrics.rows, *metrics.scalars.values()])
     return pd.DataFrame(rows, columns=["repeat", "fold", "rows", *SCALARS])

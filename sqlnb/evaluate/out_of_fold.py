@@ -1,31 +1,18 @@
 """Scoring each fold with a model of the others, by the cheapest route that equals a refit."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from sqlnb.core import limits
-from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.folds import training_counts
-from sqlnb.engine.templates import Sql
 from sqlnb.errors import LimitError
 from sqlnb.evaluate.folds import Folds
-from sqlnb.features.expressions import Expressions
+from sqlnb.evaluate.scored import Scored, scored_already, scored_by
 from sqlnb.features.sample import Preview
 from sqlnb.features.survey import Survey
 from sqlnb.methods import estimate, method_named
 from sqlnb.methods.learn import learn, learn_fixed
-from sqlnb.score.decide import Outcome
-from sqlnb.score.inline import Terms
 from sqlnb.sources import RelationSource
-
-
-@dataclass(frozen=True)
-class Scored:
-    """Some test rows, and a function that builds the steps that score them."""
-
-    rows: RelationSource
-    outcome: Callable[[], Outcome]
 
 
 @dataclass(frozen=True)
@@ -49,42 +36,20 @@ def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFo
         learned = learn(source, survey)
         snapshot = learned.snapshot(survey.options)
         if found := method.leave_one_out(folds.test_rows(), folds.row, snapshot):
-            return OutOfFold(snapshot, learned.preview, [_left_out(snapshot, *found)])
+            return OutOfFold(snapshot, learned.preview, [scored_already(snapshot, *found)])
         _refuse_too_many(folds, snapshot)
     learned = learn(folds.source, survey, folds.fold)
-    _refuse_too_many(folds, snapshot := learned.snapshot(survey.options))
+    snapshot = learned.snapshot(survey.options)
+    _refuse_too_many(folds, snapshot)
     training = training_counts(learned.counted, folds.last, folds.splitting.order_by is not None)
     cards = [card for counted in training for card in method.estimate_folds(snapshot, counted)]
-    return OutOfFold(
-        snapshot, learned.preview, [_scored(folds.test_rows(), snapshot, cards, folds.fold)]
-    )
-
-
-def _scored(
-    rows: RelationSource, snapshot: Snapshot, cards: list[Scorecard], fold: str | None
-) -> Scored:
-    def outcome() -> Outcome:
-        read = Expressions(snapshot.structure, rows.header, "duckdb", strict=False)
-        terms = Terms(read, cards, None if fold is None else read.kept(fold))
-        return Outcome(terms, terms.scores())
-
-    return Scored(rows, outcome)
+    return OutOfFold(snapshot, learned.preview, [scored_by(cards, folds.test_rows(), folds.fold)])
 
 
 def _refitted(folds: Folds, test: int, whole: Snapshot, survey: Survey) -> Scored:
     learned = learn(folds.training_rows(test), survey)
     snapshot = replace(whole, structure=learned.structure, tally=learned.counted.tally())
-    return _scored(folds.test_rows(test), snapshot, [estimate(snapshot)], None)
-
-
-def _left_out(snapshot: Snapshot, rows: RelationSource, name: str) -> Scored:
-    def outcome() -> Outcome:
-        read = Expressions(snapshot.structure, rows.header, "duckdb", strict=False)
-        terms = Terms(read, [Scorecard.of_priors(snapshot)])
-        scores = (read.engine.item(read.kept(name), Sql(klass + 1)) for klass in terms.classes)
-        return Outcome(terms, terms.by_class("scores", "score", scores))
-
-    return Scored(rows, outcome)
+    return scored_by([estimate(snapshot)], folds.test_rows(test))
 
 
 def _refuse_too_many(folds: Folds, snapshot: Snapshot) -> None:

@@ -1,7 +1,8 @@
 """scikit-learn's classifiers, on the folds of a `Trial`."""
 
-import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, log_loss
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -23,17 +23,26 @@ from sklearn.utils.validation import has_fit_parameter
 
 from sqlnb.core import specs
 from sqlnb.core.options import Options
+from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
+from sqlnb.engine.database import scratch
 from sqlnb.errors import notify
 from sqlnb.evaluate.cross_validation import Trial
+from sqlnb.evaluate.folds import Folds
+from sqlnb.evaluate.scored import Scored, scored_already
+from sqlnb.evaluate.totals import Breakdown
 from sqlnb.features.sample import preview
+from sqlnb.sources import Header
+from sqlnb.sources.frames import frame_source
 
 MOST_ROWS_FOR_SVM = 10_000  # its time grows with the square of the rows
 
 
-def run_peers(trial: Trial, options: Options) -> list[tuple[str, float, float, float]]:
-    """Each peer's name, accuracy, log loss and seconds."""
-    structure, seed = trial.survey(options).structure, options.seed
+def peers_on(
+    trial: Trial, options: Options, breakdown: Breakdown
+) -> dict[str, Callable[[Snapshot], tuple[Snapshot, list[Scored]]]]:
+    """Each peer, as a function that cross-validates it on the classes of a snapshot."""
+    seed = options.seed
     limits = {"max_depth": options.max_depth, "min_samples_leaf": options.min_samples_leaf or 1}
     peers = {
         "tree": DecisionTreeClassifier(random_state=seed, **limits),
@@ -47,52 +56,51 @@ def run_peers(trial: Trial, options: Options) -> list[tuple[str, float, float, f
     if trial.repeats[0].rows > MOST_ROWS_FOR_SVM:
         del peers["SVM"]
         notify(f"The SVM is left out: it is too slow beyond {MOST_ROWS_FOR_SVM:,} rows.")
-    results = []
-    for name, peer in peers.items():
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                results.append(
-                    (f"scikit-learn {name}", *_cross_validated(peer, trial, structure, options))
-                )
-        except ValueError as error:
-            notify(f"scikit-learn's {name} cannot run on this table: {str(error).splitlines()[0]}")
-    return results
+    structure = trial.survey(options).structure
+    return {
+        f"scikit-learn {name}": partial(_cross_validated, peer, trial, structure, breakdown)
+        for name, peer in peers.items()
+    }
 
 
 def _cross_validated(
-    peer: Any, trial: Trial, structure: Structure, options: Options
-) -> tuple[float, float, float]:
-    start, tested = time.perf_counter(), []
-    for folds in trial.repeats:
-        numbered = Structure(
-            structure.target, (*structure.columns, specs.Column(folds.fold, "number")), ()
-        )
-        read = preview(folds.source, numbered, options.sample_weight, True)
-        rows, classes = read.frame(), np.unique(read.labels)
-        fold = rows.pop(folds.fold).to_numpy()
-        rows = rows.fillna(
-            {column.name: "" for column in structure.columns if column.type in ("text", "list")}
-        )
-        for test in folds.tested:
-            train, encoder = folds.trains(test, fold), _encoder(structure)
-            weighted = options.sample_weight and has_fit_parameter(peer, "sample_weight")
-            extra = {"sample_weight": read.weights[train]} if weighted else {}
-            peer.fit(encoder.fit_transform(rows[train]), read.labels[train], **extra)
-            found = pd.DataFrame(
-                peer.predict_proba(encoder.transform(rows[fold == test])), columns=peer.classes_
-            )
-            tested.append(
-                (
-                    found.reindex(columns=classes, fill_value=0.0),
-                    read.labels[fold == test],
-                    read.weights[fold == test],
-                )
-            )
-    probabilities, labels, weights = map(np.concatenate, zip(*tested))
-    accuracy = accuracy_score(labels, classes[probabilities.argmax(axis=1)], sample_weight=weights)
-    loss = log_loss(labels, probabilities, sample_weight=weights, labels=classes)
-    return accuracy, loss, time.perf_counter() - start
+    peer: Any, trial: Trial, structure: Structure, breakdown: Breakdown, snapshot: Snapshot
+) -> tuple[Snapshot, list[Scored]]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return snapshot, [
+            _out_of_fold(peer, folds, structure, breakdown, snapshot) for folds in trial.repeats
+        ]
+
+
+def _out_of_fold(
+    peer: Any, folds: Folds, structure: Structure, breakdown: Breakdown, snapshot: Snapshot
+) -> Scored:
+    """The test rows with the peer's scores, so that they are judged as any method's are."""
+    assert breakdown.cluster is not None
+    places = (specs.Column(folds.fold, "number"), specs.Column(breakdown.cluster, "text"))
+    plain = Structure(structure.target, (*structure.columns, *places), ())
+    read = preview(folds.source, plain, breakdown.weight, True)
+    rows = read.frame()
+    fold, cluster = (rows.pop(column.name).to_numpy() for column in places)
+    rows = rows.fillna({c.name: "" for c in structure.columns if c.type in ("text", "list")})
+    classes = pd.Index(snapshot.classes)
+    probabilities = np.zeros((len(rows), len(classes)))
+    for test in folds.tested:
+        train, encoder = folds.trains(test, fold), _encoder(structure)
+        is_weighted = breakdown.weight and has_fit_parameter(peer, "sample_weight")
+        weights = {"sample_weight": read.weights[train]} if is_weighted else {}
+        peer.fit(encoder.fit_transform(rows[train]), read.labels[train], **weights)
+        cells = np.ix_(fold == test, classes.get_indexer(peer.classes_))
+        probabilities[cells] = peer.predict_proba(encoder.transform(rows[fold == test]))
+    name = folds.source.header.free_name("scores")
+    scored = {
+        structure.target.name: read.labels,
+        breakdown.cluster: cluster,
+        name: list(np.log(probabilities.clip(min=1e-300))),
+    } | ({breakdown.weight: read.weights} if breakdown.weight else {})
+    tested = frame_source(scratch(), pd.DataFrame(scored)[fold > 0], Header(()))
+    return scored_already(snapshot, tested, name)
 
 
 def _encoder(structure: Structure) -> Any:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sqlnb.evaluate.evaluate import Measures
+from sqlnb.evaluate.measures import Measures
 from sqlnb.present.document import Grid
 
 METRIC_NAMES = {
@@ -14,6 +14,8 @@ METRIC_NAMES = {
     "log_loss": "log loss",
     "brier": "Brier score",
     "calibration_error": "calibration error",
+    "calibration_slope": "calibration slope",
+    "calibration_intercept": "calibration intercept",
     "sensitivity": "sensitivity",
     "specificity": "specificity",
     "ppv": "positive predictive value",
@@ -22,14 +24,23 @@ METRIC_NAMES = {
 }
 
 
+def interval_text(low: float, high: float) -> str:
+    """With as many decimals as it takes to tell the two ends apart."""
+    if pd.isna(low) or pd.isna(high):
+        return ""
+    digits = next((n for n in range(3, 7) if f"{low:.{n}f}" != f"{high:.{n}f}"), 3)
+    return f"{low:.{digits}f} to {high:.{digits}f}"
+
+
 def metric_grid(result: Measures) -> Grid:
-    folds = getattr(result, "folds", ())
+    folds = pd.DataFrame(getattr(result, "folds", ()))
     rows = []
-    for name, value in result.metrics.items():
-        low, high = result.intervals.get(name, (None, None))
-        interval = "" if pd.isna(low) else f"{low:.3f} to {high:.3f}"
-        spread = [pd.DataFrame(folds)[name].std()] if len(folds) > 1 else []
-        rows.append([METRIC_NAMES[name], value, interval, result.baseline.get(name), *spread])
+    for name, title in METRIC_NAMES.items():
+        interval = interval_text(*result.intervals[name]) if name in result.intervals else ""
+        row = [title, getattr(result, name), interval, result.baseline.get(name)]
+        if len(folds) > 1:
+            row.append(folds[name].std() if name in folds else None)
+        rows.append(row)
     return Grid(
         ["metric", "value", "95% interval", "no model", *["fold sd"] * (len(folds) > 1)], rows
     )

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from sqlnb.evaluate.cross_validation import FoldMeasures
-from sqlnb.evaluate.evaluate import Measures
+from sqlnb.evaluate.measures import Measures
 from sqlnb.evaluate.verify import TOLERANCE, Agreement
 from sqlnb.methods import estimate
+from sqlnb.present.decisions import subgroup_grid
 from sqlnb.present.document import Displayed, Document, Grid
 from sqlnb.present.metrics import metric_grid
 from sqlnb.present.report import write_report
@@ -53,10 +54,9 @@ def describe_evaluation(result: Measures) -> Document:
         if result.positive is None
         else f'The positive class is "{result.positive}".'
     )
-    parts: list[str | Grid] = [
-        f"{focus} {result.decision.describe() or ''}".strip(),
-        metric_grid(result),
-    ]
+    groups = result.group_by and f'Intervals respect the groups of "{result.group_by}".'
+    lead = " ".join(filter(None, [focus, result.decision.describe(), groups]))
+    parts: list[str | Grid] = [lead, metric_grid(result)]
     if len(labels) <= MOST_CLASSES_IN_A_MATRIX:
         cells = result.confusion.round().astype("int64").to_numpy().tolist()
         parts.append(
@@ -75,6 +75,8 @@ def describe_evaluation(result: Measures) -> Document:
                 most=50,
             )
         )
+    if result.by:
+        parts.append(subgroup_grid(result))
     return Document(f"{title} on {result.rows:,} rows", parts, result.notices)
 
 
@@ -87,13 +89,19 @@ def evaluation_facts(result: Measures) -> dict[str, Any]:
         **result.metrics,
     }
     for name in (
+        "calibration_slope",
+        "calibration_intercept",
+        "prevalence",
         "intervals",
+        "group_by",
         "baseline",
         "missing_share",
         "unseen_share",
         "notices",
         "scheme",
         "folds",
+        "thresholds",
+        "subgroups",
     ):
         if hasattr(result, name):
             facts[name] = getattr(result, name)

@@ -84,7 +84,9 @@ def test_intervals_calibration_and_the_baseline():
             result.intervals[name], binomtest(rows.sum(), len(rows)).proportion_ci(method="wilson")
         )
     observed, predicted = calibration_curve(is_positive, scored["p_k0"], n_bins=10)
-    assert_close(result.calibration[["observed", "predicted"]].T, [observed, predicted])
+    sizes = np.histogram(scored["p_k0"], np.linspace(0, 1, 11))[0]
+    gap = np.average(abs(observed - predicted), weights=sizes[sizes > 0])
+    assert result.calibration_error == pytest.approx(gap)
     priors = np.tile(model.card.priors, (len(test), 1))
     assert result.baseline["log_loss"] == pytest.approx(metrics.log_loss(test["y"], priors))
     assert result.baseline["accuracy"] == pytest.approx(

@@ -1,5 +1,7 @@
 """The verbs that say how good a model is."""
 
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,18 +11,21 @@ from typer import Option
 import sqlnb
 from sqlnb.cli.app import command
 from sqlnb.cli.arguments import Source, Target
+from sqlnb.cli.flags import PANELS
 
 if TYPE_CHECKING:
     from sqlnb.cli.session import Session
 
 
-@command("evaluate", "Decision", "Priors", "Weights", "Source")
+@command("evaluate", "Decision", "Threshold", "Subgroups", "Groups", "Priors", "Weights", "Source")
 def evaluate(session: "Session", source: Source) -> None:
     """Measure a model on labelled rows."""
-    _show_evaluation(session, session.model().evaluate(session.source(source), **session.options))
+    asked = _threshold_flags(session)
+    result = session.model().evaluate(session.source(source), **session.options)
+    _show_evaluation(session, result, asked)
 
 
-@command("cv", "Splitting", "Decision", "Structure", "Settings", "Source")
+@command("cv", "Splitting", "Decision", "Threshold", "Subgroups", "Structure", "Settings", "Source")
 def cv(
     session: "Session",
     source: Source,
@@ -32,34 +37,53 @@ def cv(
 ) -> None:
     """Cross-validate. Nothing is stored."""
     con = session.connect(optional=True)
+    asked = _threshold_flags(session)
     result = sqlnb.cross_validate(session.source(source), target, con=con, **session.options)
     if output is not None:
         session.out.table(result.predictions, output, result.source)
     if report is not None:
         session.out.done(f"Wrote {result.report(report)}")
-    _show_evaluation(session, result)
+    _show_evaluation(session, result, asked)
 
 
 @command("compare", "Splitting", "Structure", "Settings", "Source")
 def compare(
     session: "Session",
     source: Source,
-    target: Target,
-    methods: Annotated[str, Option(help="The methods to compare.")] = "naive,tuned,tree,forest",
+    target: Annotated[str | None, Option(help="The label column.")] = None,
+    methods: Annotated[
+        str | None, Option(help="Methods to cross-validate: naive,tuned.", show_default="all")
+    ] = None,
+    models: Annotated[str | None, Option(help="Stored models to test as they are: a,b.")] = None,
+    against: Annotated[
+        str | None, Option(help="What the differences are from.", show_default="the first")
+    ] = None,
+    positive: Annotated[str | None, Option(help="The class whose AUC is shown.")] = None,
     peers: Annotated[
         bool | None, Option(help="Add scikit-learn's classifiers.", show_default="if installed")
     ] = None,
 ) -> None:
-    """Cross-validate several methods on the same folds."""
-    given: dict[str, Any] = {
-        "con": session.connect(optional=True),
-        "methods": methods.split(","),
-        "peers": peers,
-    }
-    session.out.table(sqlnb.compare(session.source(source), target, **given, **session.options))
+    """Test several methods or stored models on the same rows."""
+    from sqlnb.present.decisions import describe_comparison
+
+    table = sqlnb.compare(
+        session.source(source),
+        target,
+        con=session.connect(optional=models is None),
+        methods=methods.split(",") if methods else None,
+        models=models.split(",") if models else None,
+        against=against,
+        positive=positive,
+        peers=peers,
+        **session.options,
+    )
+    if sys.stdout.isatty() and not session.out.as_json:
+        session.out.show(describe_comparison(table, against), None)
+    else:
+        session.out.table(table)
 
 
-@command("report", "Decision", "Priors", "Weights", "Source")
+@command("report", "Decision", "Subgroups", "Groups", "Priors", "Weights", "Source")
 def report(
     session: "Session",
     source: Source,
@@ -93,7 +117,21 @@ def verify(
         raise typer.Exit(1)
 
 
-def _show_evaluation(session: "Session", result: Any) -> None:
+def _threshold_flags(session: "Session") -> dict[str, Any]:
+    """They are about what to show, so they are taken out of the options."""
+    names = [flag.name for flag in PANELS["Threshold"]]
+    return {name: session.options.pop(name) for name in names if name in session.options}
+
+
+def _show_evaluation(session: "Session", result: Any, asked: dict[str, Any]) -> None:
+    from sqlnb.present.decisions import describe_threshold, threshold_grid
     from sqlnb.present.results import evaluation_facts
 
-    session.out.show(result.describe(), evaluation_facts(result))
+    document, facts = result.describe(), evaluation_facts(result)
+    parts = list(document.parts)
+    if asked.pop("thresholds", False):
+        parts.append(threshold_grid(result))
+    if asked:
+        facts["chosen_threshold"] = result.at_threshold(result.threshold_for(**asked))
+        parts += describe_threshold(facts["chosen_threshold"], result.positive)
+    session.out.show(replace(document, parts=parts), facts)
