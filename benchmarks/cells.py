@@ -15,7 +15,8 @@ from typing import Any
 
 import duckdb
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import sqlnb
@@ -35,7 +36,7 @@ OPTIONS = {
 class Cell:
     shape: Shape
     verb: str
-    interface: str  # Parquet, table, pandas, CLI or macro
+    interface: str  # Parquet, table, pandas, CLI, macro, or score (the scalar macro)
     method: str = "naive"
     rows: int | None = None  # the rows that are scored, if not all
 
@@ -105,7 +106,10 @@ def _ours(cell: Cell, folder: Path) -> Callable[[], Any]:
         source = pd.read_parquet(source)
         if cell.rows == 1:
             return partial(model.predict_one, source.iloc[0].to_dict())
-    wanted = "columns('^p_')" if verb == "predict" else "evidence"
+    wanted = {"predict": "columns('^p_')", "explain": "evidence"}.get(verb, "*")
+    if cell.interface == "score":
+        query = f"select {wanted} from (select unnest(nb_model.score(r)) from '{source}' as r)"
+        return lambda: con.execute(query).fetchnumpy()
     if cell.interface == "macro":
         query = (
             f"select {wanted} from nb_model.{verb}('{source}'{', top := 3' * (verb == 'explain')})"
@@ -117,6 +121,7 @@ def _ours(cell: Cell, folder: Path) -> Callable[[], Any]:
         "explain": lambda: model.explain(source, top=3).select(wanted).fetchnumpy(),
         "evaluate": lambda: model.evaluate(source),
         "cv": lambda: sqlnb.cross_validate(source, "y", con=con, method="naive"),
+        "drift": lambda: model.drift(source),
         "update": lambda: model.update(source),
     }[verb]
 
@@ -125,7 +130,7 @@ def _theirs(cell: Cell, folder: Path) -> Callable[[], Any]:
     source: Any = cell.shape.path(cell.rows)
     estimator = {
         "naive": None,
-        "tuned": HistGradientBoostingClassifier(categorical_features=range(cell.shape.texts)),
+        "tuned": LGBMClassifier(verbose=-1),
         "tree": DecisionTreeClassifier(max_depth=8),
         "forest": RandomForestClassifier(n_jobs=-1),
     }[cell.method]

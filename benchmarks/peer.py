@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import sklearn
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
+from sklearn.utils.validation import has_fit_parameter
 
 sklearn.set_config(assume_finite=True)
 
@@ -32,28 +33,42 @@ class Encoder:
     """Text as codes that stay the same from one table to the next."""
 
     def __init__(self):
-        self.known, self.vectorizer = {}, None
+        self.known = {}
+        self.means = {}
+        self.vectorizer = None
 
     def codes(self, table, name):
         column = table[name]
         if not pa.types.is_dictionary(column.type):
             column = column.dictionary_encode()
         column = column.combine_chunks()
+        indices = column.indices
+        if column.null_count:  # missing is one more category
+            indices = indices.fill_null(len(column.dictionary))
         if name not in self.known:
             self.known[name] = column.dictionary
-            return column.indices.to_numpy()
+            return indices.to_numpy()
         places = pc.index_in(column.dictionary, self.known[name]).fill_null(0).to_numpy()
-        return places[column.indices.to_numpy()]
+        return np.append(places, len(self.known[name]))[indices.to_numpy()]
+
+    def numbers(self, table, name):
+        """GaussianNB takes no missing values, so they become the mean."""
+        column = table[name]
+        if pa.types.is_decimal(column.type) or column.null_count:
+            column = column.cast(pa.float64())
+        if column.null_count:
+            column = column.fill_null(self.means.setdefault(name, pc.mean(column)))
+        return column.to_numpy()
 
     def parts(self, table):
         """A matrix for each of the estimators that the table needs."""
         names = [name for name in table.column_names if name not in ("y", "message")]
         is_number = {
-            n: pa.types.is_floating(t) or pa.types.is_integer(t)
+            n: pa.types.is_floating(t) or pa.types.is_integer(t) or pa.types.is_decimal(t)
             for n, t in zip(table.column_names, table.schema.types)
         }
         parts = {
-            GaussianNB: [table[name].to_numpy() for name in names if is_number[name]],
+            GaussianNB: [self.numbers(table, name) for name in names if is_number[name]],
             CategoricalNB: [self.codes(table, name) for name in names if not is_number[name]],
         }
         parts = {kind: np.array(columns).T for kind, columns in parts.items() if columns}
@@ -94,7 +109,12 @@ class Mixed(ClassifierMixin, BaseEstimator):
 def fit(source, estimator=None):
     table, encoder = read(source), Encoder()
     parts, y = encoder.parts(table), encoder.codes(table, "y")
-    return encoder, Mixed().fit(parts, y) if estimator is None else estimator.fit(_joined(parts), y)
+    if estimator is None:
+        return encoder, Mixed().fit(parts, y)
+    texts = parts[CategoricalNB].shape[1] if CategoricalNB in parts else 0
+    takes_categories = has_fit_parameter(estimator, "categorical_feature")
+    extra = {"categorical_feature": list(range(texts))} if takes_categories else {}
+    return encoder, estimator.fit(_joined(parts), y, **extra)
 
 
 def _joined(parts):
@@ -134,6 +154,20 @@ def explain(source, model):
 def evaluate(source, model):
     table = read(source)
     return _metrics(model[0].codes(table, "y"), predict(source, model, table))
+
+
+def drift(source, model):
+    """This too is NumPy: each column's stability index against the fitted counts or curves."""
+    (encoder, estimator), found = model, []
+    parts = encoder.parts(read(source))
+    gaussian, categorical = (estimator.members_[kind] for kind in (GaussianNB, CategoricalNB))
+    for counts, x in zip(categorical.category_count_, parts[CategoricalNB].T):
+        found.append((counts.sum(axis=0), np.bincount(x, minlength=counts.shape[1])))
+    for mean, variance, x in zip(gaussian.theta_.T, gaussian.var_.T, parts[GaussianNB].T):
+        cuts = mean.mean() + np.sqrt(variance.mean()) * ndtri(np.arange(1, 10) / 10)
+        found.append((np.ones(10), np.bincount(np.searchsorted(cuts, x), minlength=10)))
+    shares = [[(part + 0.5) / part.sum() for part in pair] for pair in found]
+    return [(now - then) @ np.log(now / then) for then, now in shares]
 
 
 def cv(source):

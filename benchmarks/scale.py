@@ -5,12 +5,14 @@ python -m benchmarks.scale [PATTERN]
 
 import re
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -52,7 +54,7 @@ def copies(times: int, **options) -> str:
     """The 5M-row mixed table, so many times over."""
     with tempfile.TemporaryDirectory() as folder:
         for number in range(times):
-            Path(folder, f"{number}.parquet").symlink_to(Path(shapes.MIXED.path()).resolve())
+            shutil.copy(shapes.MIXED.path(), Path(folder, f"{number}.parquet"))
         return fit_and_score(f"{folder}/*.parquet", **options)
 
 
@@ -92,14 +94,17 @@ def csv() -> str:
         return f"{size:.1f} GB: DuckDB reads it in {read:.1f} s, fit {fit:.1f} s"
 
 
-def shape(rows: int, texts: int, numbers: int, **more) -> str:
-    return fit_and_score(shapes.Shape("", rows, texts, numbers, **more).path())
+def shape(rows: int, texts: int, numbers: int, many_values: int = 0, **more) -> str:
+    table = shapes.plain("", rows, texts, numbers, **more)
+    vocabularies = table.vocabularies + (many_values,) * bool(many_values)
+    return fit_and_score(replace(table, vocabularies=vocabularies).path())
 
 
 CHECKS = {
     "1,000 x 20 in pandas": (latency,),
     "10M x 20": (copies, 2),
     "100M x 20": (copies, 20),
+    "100M x 20, tuned": (copies, 20, {"method": "tuned"}),
     "5M x 20, depth-8 tree": (copies, 1, {"method": "tree", "max_depth": 8}),
     "1,000 x 300": (shape, 1000, 150, 150),
     "1,000 x 3,000": (shape, 1000, 1500, 1500),

@@ -1,8 +1,11 @@
 """The tables that are timed. Each is generated once, from fixed seeds, into benchmarks/data/."""
 
+import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, cycle, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,49 +15,37 @@ import pyarrow.parquet as pq
 
 FOLDER = Path(__file__).parent / "data"
 ROW_GROUP = 122_880  # as DuckDB writes them
-SIZES = (3, 5, 10, 20, 50)  # the distinct values of the text columns, in turn
 
 
 @dataclass(frozen=True)
 class Shape:
     name: str
     rows: int
-    texts: int = 10
-    numbers: int = 10
+    vocabularies: tuple[int, ...] = (3, 5, 10, 20, 50) * 2  # of the text columns
+    numbers: tuple[str, ...] = ("double",) * 10  # the type of each: double, integer or decimal
     classes: int = 2
-    many_values: int = 0  # the distinct values of one more text column
+    skew: float = 1.0  # above 1, a column's first values are the commoner
+    stem: str = "value_"  # what every category begins with
+    missing: float = 0.0  # the share of missing values, in every third column
     prose: bool = False
     file: str | None = None  # a real table, in the folder SQLNB_DATA
 
     def path(self, rows: int | None = None) -> str:
         """The table as Parquet, with the label in `y`."""
         rows = rows or self.rows
-        parts = (
-            rows,
-            self.texts,
-            self.numbers,
-            self.classes,
-            self.many_values,
-            self.prose,
-            Path(self.file or "").stem,
-        )
-        path = FOLDER / ("-".join(map(str, parts)) + ".parquet")
+        digest = hashlib.sha256(repr(replace(self, name="")).encode()).hexdigest()[:12]
+        path = FOLDER / f"{digest}-{rows}.parquet"
         if not path.exists():
             FOLDER.mkdir(exist_ok=True)
             random, draft = np.random.default_rng(rows), path.with_suffix(".draft")
-            groups = (
-                self._group(random, min(ROW_GROUP, rows - start))
-                for start in range(0, rows, ROW_GROUP)
-            )
+            sizes = (min(ROW_GROUP, rows - start) for start in range(0, rows, ROW_GROUP))
+            groups = (self._group(random, size) for size in sizes)
             first = next(groups)
-            coded = [
-                field.name
-                for field in first.schema
-                if field.type == pa.string() and field.name != "message"
-            ]
-            with pq.ParquetWriter(draft, first.schema, use_dictionary=coded) as writer:
-                writer.write_table(first)
-                for group in groups:
+            coded = [name for name in first.column_names if name[0] in "cy" or self.file]
+            with pq.ParquetWriter(
+                draft, first.schema, use_dictionary=coded, store_decimal_as_integer=True
+            ) as writer:
+                for group in chain([first], groups):
                     writer.write_table(group)
             draft.rename(path)
         return str(path)
@@ -64,20 +55,74 @@ class Shape:
             return _real(Path(os.environ["SQLNB_DATA"], self.file))[:rows]
         y = random.integers(0, self.classes, rows)
         columns = {}
-        sizes = [SIZES[n % len(SIZES)] for n in range(self.texts)] + [self.many_values] * bool(
-            self.many_values
-        )
-        for number, size in enumerate(sizes):
-            leans = (random.integers(0, size // 2 + 1, rows) + y * (number + 1)) % size
-            codes = np.where(random.random(rows) < 0.3, leans, random.integers(0, size, rows))
-            columns[f"c{number}"] = _named("value_", codes)
+        for number, size in enumerate(self.vocabularies):
+            codes = (size * random.random(rows) ** self.skew).astype(int)
+            leans = (codes // 2 + y * (number + 1)) % size
+            columns[f"c{number}"] = _named(
+                self.stem, np.where(random.random(rows) < 0.3, leans, codes)
+            )
         shared = random.normal(size=rows)  # so that the numbers are related, as real ones are
-        for number in range(self.numbers):
+        for number, kind in enumerate(self.numbers):
             lean = np.sin((y + 1) * (number + 1))
-            columns[f"x{number}"] = random.normal(0.3 * lean, 1 + 0.1 * lean) + 0.7 * shared
+            x = random.normal(0.3 * lean, 1 + 0.1 * lean) + 0.7 * shared
+            columns[f"x{number}"] = NUMBER_TYPES[kind](x)
+        for name in list(columns)[::3] if self.missing else ():
+            columns[name] = pc.if_else(random.random(rows) < self.missing, None, columns[name])
         if self.prose:
             columns["message"] = _messages(random, y)
         return pa.table(columns | {"y": _named("class_", y)})
+
+
+NUMBER_TYPES = {
+    "double": pa.array,
+    "integer": lambda x: pa.array((500 + 100 * x).astype(np.int32)),
+    "decimal": lambda x: pa.array((50 + 10 * x).round(2)).cast(pa.decimal128(9, 2)),
+}
+
+
+def drawn(seed: int, count: int = 6) -> list[Shape]:
+    """Tables of 1M rows and more, of which nothing but the ranges was chosen by hand."""
+    random = np.random.default_rng(seed)
+
+    def log_uniform(low: float, high: float) -> int:
+        return round(np.exp(random.uniform(np.log(low), np.log(high))))
+
+    found = []
+    for _ in range(count):
+        columns = log_uniform(8, 100)
+        rows = min(log_uniform(1, 6), max(100 // columns, 1))  # millions
+        texts = round(columns * random.random())
+        # One text column in ten is a large vocabulary, such as a postcode or a product.
+        vocabularies = tuple(
+            log_uniform(2, 100_000 if random.random() < 0.1 else 700) for _ in range(texts)
+        )
+        numbers = random.choice(list(NUMBER_TYPES), columns - texts, p=[0.6, 0.25, 0.15])
+        classes = 2 if random.random() < 0.4 else log_uniform(3, 40)
+        stem = "a rather long category name, number " if random.random() < 0.3 else "value_"
+        missing = float(random.choice([0, 0.02, 0.2]))
+        name = f"{rows}M, {texts} text of up to {max(vocabularies, default=0):,} values, "
+        name += f"{len(numbers)} numbers, {classes} classes"
+        kinds = tuple(map(str, numbers))
+        found.append(
+            Shape(
+                name,
+                rows * 1_000_000,
+                vocabularies,
+                kinds,
+                classes,
+                random.uniform(1, 4),
+                stem,
+                missing,
+            )
+        )
+    return found
+
+
+def plain(name: str, rows: int, texts: int = 10, numbers: int = 10, **more: Any) -> Shape:
+    """Short vocabularies, and doubles."""
+    return Shape(
+        name, rows, tuple(islice(cycle((3, 5, 10, 20, 50)), texts)), ("double",) * numbers, **more
+    )
 
 
 def _named(stem: str, codes: np.ndarray) -> pa.Array:
@@ -103,16 +148,11 @@ def _real(path: Path) -> pa.Table:
     return table.rename_columns({"class": "y"})
 
 
-TEXT = Shape("5M x 20 text", 5_000_000, 20, 0)
-MIXED = Shape("5M x 20 mixed", 5_000_000)
-NUMBERS = Shape("5M x 20 numbers", 5_000_000, 0, 20)
-MILLION = Shape("1M x 20 mixed", 1_000_000)
-LARGE = Shape("20M x 20 mixed", 20_000_000)
-CLASSES = Shape("1M, 100 classes", 1_000_000, classes=100)
-VALUES = Shape("5M, 500,000 values", 5_000_000, many_values=500_000)
-MESSAGES = Shape("1M messages", 1_000_000, 0, 0, prose=True)
-WIDE = Shape("100k x 1,000", 100_000, 500, 500)
-SMALL = Shape("1,000 x 20", 1_000)
+MIXED = plain("5M x 20 mixed", 5_000_000)
+MILLION = plain("1M x 20 mixed", 1_000_000)
+MESSAGES = plain("1M messages", 1_000_000, 0, 0, prose=True)
+WIDE = plain("100k x 1,000", 100_000, 500, 500)
+SMALL = plain("1,000 x 20", 1_000)
 REAL = [
     Shape("adult", 32_561, file="adult_train.csv"),
     Shape("letter", 20_000, file="suite/letter.parquet"),

@@ -1,6 +1,6 @@
-"""sqlnb against scikit-learn: each verb by each interface, as ratios from one run.
+"""sqlnb against scikit-learn and LightGBM: each verb by each interface, as ratios from one run.
 
-    python -m benchmarks.speed [--quick] [PATTERN]
+    python -m benchmarks.speed [--quick] [--seed N] [PATTERN]
 
 PATTERN is a regular expression that chooses rows, such as "5M.*fit".
 """
@@ -16,55 +16,43 @@ from statistics import geometric_mean
 from benchmarks import shapes
 from benchmarks.cells import Cell, timed
 
-INTERFACES = ("Parquet", "table", "pandas", "CLI", "macro")
-VERBS = ("fit", "predict", "explain", "evaluate", "cv", "update")
+INTERFACES = ("Parquet", "table", "pandas", "CLI", "macro", "score")
+VERBS = ("fit", "predict", "explain", "evaluate", "cv", "update", "drift")
+IN_SQL = {"macro": ("predict", "explain", "evaluate"), "score": ("predict",)}
+PUBLISHED_SEED = 2  # the code was tuned on seed 1
 
 
-def plan(quick: bool) -> list[list[Cell]]:
+def cells(shape, verbs=VERBS[:2], interfaces=("Parquet",), **more) -> list[Cell]:
+    return [
+        Cell(shape, verb, how, **more)
+        for verb in verbs
+        for how in interfaces
+        if verb in IN_SQL.get(how, VERBS)
+    ]
+
+
+def plan(quick: bool, seed: int) -> list[Cell]:
     """The rows of the table."""
-
-    def rows(shape, verbs=VERBS[:2], interfaces=INTERFACES, **more):
-        return [
-            [
-                Cell(shape, verb, how, **more)
-                for how in interfaces
-                if how != "macro" or verb in ("predict", "explain")
-            ]
-            for verb in verbs
-        ]
-
-    one_row = rows(shapes.SMALL, ["predict"], rows=1)
+    headline = [*cells(shapes.MIXED), *cells(shapes.MIXED, method="tuned")]
     if quick:
-        headline = [
-            row
-            for shape in (shapes.TEXT, shapes.MIXED, shapes.NUMBERS)
-            for row in rows(shape, interfaces=["Parquet"])
-        ]
-        return [*headline, *rows(shapes.MILLION), *rows(shapes.SMALL, VERBS, ["Parquet"]), *one_row]
-    others = (
-        shapes.TEXT,
-        shapes.NUMBERS,
-        shapes.LARGE,
-        shapes.CLASSES,
-        shapes.VALUES,
-        shapes.MESSAGES,
-        shapes.WIDE,
-    )
+        return headline
     real = shapes.REAL if "SQLNB_DATA" in os.environ else []
     return [
-        *rows(shapes.MIXED),
-        *rows(shapes.MIXED, VERBS[3:], ["Parquet"]),
-        *rows(shapes.MILLION, VERBS),
         *(
-            row
-            for shape in (*others, *real)
-            for row in rows(shape, interfaces=("Parquet", "macro"))
+            cell
+            for shape in shapes.drawn(seed)
+            for cell in cells(shape, interfaces=("Parquet", "macro"))
         ),
-        *rows(shapes.SMALL, VERBS),
-        *one_row,
-        *rows(shapes.MIXED, interfaces=["Parquet"], method="tuned"),
-        *rows(shapes.MIXED, ["fit"], ["Parquet"], method="tree"),
-        *rows(shapes.Shape("5,000 x 20", 5_000), interfaces=["Parquet"], method="forest"),
+        *headline,
+        *cells(shapes.MIXED, ["predict"], ["macro", "score"]),
+        *cells(shapes.MIXED, ["evaluate"]),
+        *cells(shapes.MILLION, VERBS, INTERFACES),
+        *cells(shapes.MILLION, interfaces=INTERFACES, method="tuned"),
+        *(cell for shape in (shapes.MESSAGES, shapes.WIDE, *real) for cell in cells(shape)),
+        *cells(shapes.SMALL, VERBS),
+        *cells(shapes.SMALL, ["predict"], ["pandas"], rows=1),
+        *cells(shapes.MIXED, ["fit"], method="tree"),
+        *cells(shapes.plain("5,000 x 20", 5_000), method="forest"),
     ]
 
 
@@ -81,6 +69,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--quick", action="store_true", help="the headline rows only")
+    parser.add_argument("--seed", type=int, default=PUBLISHED_SEED, help="draws the shapes")
     parser.add_argument("pattern", nargs="?", default="")
     arguments = parser.parse_args()
     if "SQLNB_DATA" not in os.environ:
@@ -90,7 +79,7 @@ def main() -> None:
         "|\n|---|---|---|--:|--:|--:|--:|--:|"
     )
     large: dict[str, list[float]] = {"fit": [], "predict": []}
-    for cell in (cell for row in plan(arguments.quick) for cell in row):
+    for cell in plan(arguments.quick, arguments.seed):
         verb = cell.verb + ("" if cell.method == "naive" else f" {cell.method}")
         name = f"{'1 row' if cell.rows == 1 else cell.shape.name} | {verb} | {cell.interface}"
         if re.search(arguments.pattern, name):
