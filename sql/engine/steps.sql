@@ -37,15 +37,19 @@ __nb_input as (
 {%- endfor %}
 {%- endmacro %}
 
-{# Each step's columns are the parameters of a function, whose body is the steps that follow. #}
-{% macro nested(steps, result) -%}
-{% for step in steps %}
-invoke(lambda {{ step.columns.values() | commas }}:
+{# The last step comes first, and takes the one before as its argument. Were each within the body
+   of the one before, every step would double the time to bind them. #}
+{% macro calls(calls) -%}
+{% for call in calls %}
+invoke(lambda __nb_state: {% if call.reads %}invoke(lambda {{ call.reads | commas }}: {{ call.body }}
+{%- for alias in call.reads %}, __nb_state.{{ alias }}{% endfor %}){% else %}{{ call.body }}{% endif %},
 {% endfor %}
-{{ result }}
-{%- for step in steps | reverse %},
-{{ step.columns | commas }})
-{%- endfor %}
+struct_pack(__nb_input := __nb_input){% for _ in calls %}){% endfor %}
+{%- endmacro %}
+
+{% macro state(made, carried) -%}
+struct_pack({% for alias in carried %}{{ alias }} := __nb_state.{{ alias }}, {% endfor %}
+{%- for alias, expression in made.items() %}{{ alias }} := {{ expression }}{% if not loop.last %}, {% endif %}{% endfor %})
 {%- endmacro %}
 
 {% macro about(step) %}

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlnb.engine.templates import Sql, macros
 
 HELPER_PREFIX = "__nb_"
+INPUT = "__nb_input"
 # These come first, in this order, whenever they are used. Other steps follow as they are named.
 FIRST_STEPS = (
     "readings",
@@ -29,6 +31,11 @@ class Step:
     comments: dict[Sql, str] = field(default_factory=dict)  # the subject, where an alias blurs it
     tables: dict[Sql, Sql] = field(default_factory=dict)  # side queries by name, defined before it
     joins: dict[Sql, Sql] = field(default_factory=dict)  # the condition for each table it joins
+
+
+class Call(NamedTuple):
+    body: Sql
+    reads: list[Sql]
 
 
 class Steps:
@@ -111,10 +118,27 @@ class Steps:
         )
 
     def nested(self, result: Sql) -> Sql:
-        """The steps as one DuckDB expression over the struct `__nb_input`. None may join."""
-        return macros("engine/steps.sql").nested(
-            [step for step in self._used() if step.columns], result
-        )
+        """The steps as one DuckDB expression over the struct `__nb_input`. None may join.
+
+        Each is a function from a struct to the next, which holds only what later steps mention.
+        """
+        needed = self._mentioned([result])
+        calls = [Call(result, sorted(needed))]
+        for step in reversed(self._used()):
+            made = {
+                alias: expression for expression, alias in step.columns.items() if alias in needed
+            }
+            if made:
+                carried = sorted(needed - made.keys())
+                reads = self._mentioned(made.values())
+                calls.append(Call(macros("engine/steps.sql").state(made, carried), sorted(reads)))
+                needed = reads | set(carried)
+        return macros("engine/steps.sql").calls(calls)
+
+    def _mentioned(self, expressions: Iterable[Sql]) -> set[Sql]:
+        """The aliases in some expressions. One that is only in a user's text does no harm."""
+        words = {word for sql in expressions for word in re.findall(HELPER_PREFIX + r"\w+", sql)}
+        return {Sql(word) for word in words if word in self._step_of or word == INPUT}
 
     def _used(self) -> list[Step]:
         first, *others = self._steps.values()
