@@ -9,7 +9,7 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -63,6 +63,8 @@ class Quoting:
 
     def string(self, text: str) -> Sql:
         text = str(text)  # a subclass such as Markup would escape in its own way
+        if self._needs_only_quotes(text):
+            return Sql("'" + text.replace("'", "''") + "'")
         if "\0" in text and self.spelled_out is None:
             raise OptionError(f"This database cannot hold {text!r}: it has a NUL character.")
         if self.spelled_out and len(parts := re.split(f"({self.spelled_out})", text)) > 1:
@@ -80,6 +82,16 @@ class Quoting:
             text = text.replace("\\", "\\\\").replace("'", "''")
             return Sql(f"E'{_CONTROL.sub(_as_bytes, text)}'")
         return Sql("'" + text.replace("'", "''") + "'")
+
+    def strings(self, texts: Collection[str]) -> Sql:
+        """Literals with commas between them. A long vocabulary is quoted in one go."""
+        if not len(texts) or not self._needs_only_quotes("".join(texts)):
+            return _joined(map(self.string, texts))
+        return Sql("'" + "\0".join(texts).replace("'", "''").replace("\0", "', '") + "'")
+
+    def _needs_only_quotes(self, text: str) -> bool:
+        """A quick test that spares most text a search for what must be escaped."""
+        return self.spelled_out == "\0" and text.replace("\n", "").isprintable()
 
     def type_name(self, name: str) -> Sql:
         # The name comes from a stored model, which may have come from anywhere.
@@ -250,6 +262,7 @@ def _environment(dialect: str) -> jinja2.Environment:
     environment.filters |= {
         "identifier": quote.identifier,
         "string": quote.string,
+        "strings": quote.strings,
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
         "json": _json,
