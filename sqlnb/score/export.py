@@ -12,6 +12,7 @@ from sqlnb.score.predict import Output, predict_sql
 from sqlnb.sources import Header
 from sqlnb.sources.catalog import find_table, name_parts, qualified
 from sqlnb.sources.locations import is_path
+from sqlnb.sources.queries import as_subquery, is_query
 
 
 def inlined_query(card: Scorecard, source: str, dialect: str, output: Output) -> str:
@@ -44,9 +45,11 @@ def join_query(
 
 
 def table_named(source: str, text_columns: list[str], dialect: str = "duckdb") -> Sql:
-    """A table, perhaps with its schema; or, in DuckDB, a CSV or Parquet file."""
+    """A table, perhaps with its schema, or a query; or, in DuckDB, a CSV or Parquet file."""
     if not isinstance(source, str):
         raise OptionError(f"Exported SQL reads a table by its name, not a {type(source).__name__}.")
+    if is_query(source):
+        return as_subquery(source)
     quote = quoting(dialect)
     if "." in source and is_path(source):
         if dialect != "duckdb" or source.lower().endswith(".xlsx"):

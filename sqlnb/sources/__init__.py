@@ -116,7 +116,7 @@ def _open_object(source: Any, con: Connection, header: Callable[[str], Header]) 
             "A mapping cannot be a source. Make it a frame, or use predict_one for one row."
         )
     raise OptionError(
-        f"A {type(source).__name__} cannot be a source. Give a table's name, a query, a path, "
+        f"This {type(source).__name__} cannot be a source. Give a table's name, a query, a path, "
         "a URL, a list of paths, a DuckDB relation, an Arrow dataset, a Delta table, or a pandas, "
         "Polars, Arrow or Spark frame."
     )

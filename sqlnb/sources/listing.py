@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
@@ -30,7 +29,7 @@ from sqlnb.sources.locations import (
 _LOGS = {
     "a Delta": "_delta_log/*.json",
     "an Iceberg": "metadata/*.metadata.json",
-    "a Hudi": ".hoodie/hoodie.properties",
+    "a Hudi": ".hoodie/*.properties",
 }
 
 
@@ -64,14 +63,17 @@ def is_delta(con: Connection, location: str) -> bool:
         return Path(location, "_delta_log").is_dir()
     if suffix(location) in FORMATS or glob.has_magic(location):
         return False
-    return bool(_remote_names(con, f"{location.rstrip('/')}/{_LOGS['a Delta']}"))
+    return bool(_listable(con, f"{location.rstrip('/')}/{_LOGS['a Delta']}"))
 
 
 def _data_files(con: Connection, location: str) -> list[str]:
     """An existing name is never taken as a glob."""
     if _is_one_file(con, location):
         if suffix(location) not in FORMATS:
-            raise DataError(f'"{location}" has no known suffix. Use one of {", ".join(FORMATS)}.')
+            raise DataError(
+                f'"{location}" has no known suffix. Use one of {", ".join(FORMATS)}, '
+                "or give a query that reads it, such as from read_csv('...')."
+            )
         # DuckDB may spell a URL in its own way, and reports on it by that name.
         if found := _remote_names(con, literal(location)) if is_url(location) else [location]:
             return found
@@ -95,14 +97,12 @@ def _is_one_file(con: Connection, location: str) -> bool:
     if not is_url(location):
         return os.path.isfile(location)
     name, query = split_query(location)
-    if glob.has_magic(name) or name.endswith("/") or suffix(name) not in FORMATS:
+    if glob.has_magic(name) or name.endswith("/"):
         return False
-    if query or name.lower().startswith(("http://", "https://")):
+    if name.lower().startswith(("http://", "https://")):
         return True
-    try:
-        return not _remote_names(con, f"{name}/*")  # Spark names its folders like files
-    except DataError:  # the right to read a file does not bring the right to list
-        return True
+    # Spark names its folders like files.
+    return suffix(name) in FORMATS and not _listable(con, f"{name}/*{query}")
 
 
 def _split_glob(location: str) -> tuple[str, str]:
@@ -155,8 +155,16 @@ def _remote_names(con: Connection, pattern: str) -> list[str]:
         try:
             found = execute(probe, render("sources/listing.sql", pattern=pattern)).fetchall()
         except duckdb.Error as error:
-            raise DataError(f'Cannot list "{pattern}": {gist(str(error))}') from None
+            raise DataError(f'Cannot reach "{pattern}": {gist(str(error))}') from None
     return [name for (name,) in found]
+
+
+def _listable(con: Connection, pattern: str) -> list[str]:
+    """What matches a glob, or nothing if the store will not list: some echo the glob instead."""
+    try:
+        return [name for name in _remote_names(con, pattern) if "*" not in name]
+    except DataError:
+        return []
 
 
 def _is_hidden(file: str, root: str, pattern: str) -> bool:
@@ -185,9 +193,8 @@ def _refuse_table_formats(con: Connection, location: str, root: str, files: list
         if is_url(location):
             logs = [file for file in files if PurePosixPath(file).match(log)]
             for depth in range(re.split("://|@", root)[-1].count("/") + 1):
-                with suppress(DataError):  # a folder above may not be ours to list
-                    place = root.rsplit("/", depth)[0]
-                    logs += _remote_names(con, f"{place}/{log}{split_query(location)[1]}")
+                place = root.rsplit("/", depth)[0]
+                logs += _listable(con, f"{place}/{log}{split_query(location)[1]}")
             tables = [found.rsplit("/", 2)[0] for found in logs]
         if tables:
             remedy = (

@@ -62,7 +62,8 @@ def suffix(location: str) -> str:
 
 def partitions(file: str) -> dict[str, str]:
     """The `key=value` folders above a file, with "" for a missing value."""
-    path = hide_credentials(file) if is_url(file) else file.replace(os.sep, "/")
+    # A web server's index writes the `=` as %3D.
+    path = hide_credentials(file).replace("%3D", "=") if is_url(file) else PurePath(file).as_posix()
     folders = re.findall(r"([^/=]+)=([^/]*)/", path)
     return {
         unquote(key): "" if value in ("NULL", "__HIVE_DEFAULT_PARTITION__") else unquote(value)

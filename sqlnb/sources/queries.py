@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.engine.database import gist, scratch
 from sqlnb.engine.execute import plan
+from sqlnb.engine.templates import Sql
 from sqlnb.errors import DataError, OptionError
 from sqlnb.sources.base import Header
 from sqlnb.sources.locations import FORMATS, location_of, suffix
@@ -22,6 +23,11 @@ _START = re.compile(r"""(\s|\(|--[^\n]*+|/\*.*?\*/)*+(select|from|with)[\s('"*]"
 def is_query(text: str) -> bool:
     """A file may be named like a query, as "from 2020.csv" is."""
     return _START.match(text) is not None and not os.path.exists(text)
+
+
+def as_subquery(query: str) -> Sql:
+    """The user's own SQL, fit to stand in a FROM clause. Its last line may be a comment."""
+    return Sql(f"({query.rstrip().removesuffix(';')}\n)")
 
 
 def query_source(con: Connection, query: str, header: Header) -> RelationSource:

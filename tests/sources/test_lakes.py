@@ -1,5 +1,6 @@
 """URLs, Arrow datasets and Delta tables."""
 
+import glob
 import gzip
 import logging
 import traceback
@@ -45,8 +46,9 @@ class Lake(MemoryFileSystem):
         return super()._strip_protocol(name)
 
     def glob(self, path, **options):
-        """A signed URL stays as it is, as it does on the web."""
-        return [path] if "?sig=" in path else super().glob(path, **options)
+        """A signed URL or a plain name is echoed unchecked, as a remote store may do."""
+        is_echoed = "?sig=" in path or not glob.has_magic(path)
+        return [path] if is_echoed else super().glob(path, **options)
 
 
 @pytest.fixture

@@ -60,3 +60,10 @@ def test_a_query_in_postgresql(postgres):
     assert model.predict_one({"x": "b"})["p_true"] == pytest.approx(0.75)
     with pytest.raises(sqlnb.OptionError, match="input"):
         model.predict(source).to_table(name, replace=True)
+
+
+def test_exported_sql_may_read_a_query(con, flights):
+    model = sqlnb.fit(LATE, "late", con=con, method="naive")
+    for inline in (True, False):
+        scored = con.sql(model.to_sql("select 'AA' as carrier;", inline=inline)).df()
+        assert scored["p_true"].item() == pytest.approx(0.2)

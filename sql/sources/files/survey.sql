@@ -1,5 +1,6 @@
 -- Reads rows of text, which proves that the reader accepts them. Yields, for each column, its
--- cells, and the last of these that it holds, or NULL if it is blank:
+-- cells, what it holds, and whether that has a line break. A blank column holds NULL, and any
+-- other the last of these that it has:
 --   other      anything but the following
 --   ambiguous  1.234, where the point may set off thousands
 --   point      1.5
@@ -9,7 +10,7 @@ with cells as (
     {{ cells_of(rows, columns) }}
 ),
 ranked as (
-    select name, case
+    select name, contains(cell, chr(10)) or contains(cell, chr(13)) as has_break, case
         when ascii(cell) between 65 and 122 then 0  -- a word
         when try_cast(cell as double) is not null then case
             when not contains(cell, '.') then 0
@@ -21,6 +22,6 @@ ranked as (
         when trim(cell) <> '' then 0 end as rank
     from cells
 )
-select name, count(*), ['other', 'ambiguous', 'point', 'local'][max(rank) + 1]
+select name, count(*), ['other', 'ambiguous', 'point', 'local'][max(rank) + 1], bool_or(has_break)
 from ranked
 group by name

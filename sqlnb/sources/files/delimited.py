@@ -15,12 +15,11 @@ from duckdb import DuckDBPyRelation as Relation
 from sqlnb.core import limits
 from sqlnb.engine.execute import execute, plan
 from sqlnb.engine.templates import render
-from sqlnb.errors import notify
 from sqlnb.sources.files.layout import EDGE_LINES, Layout, head_lines, read_head, refuse_footer
 from sqlnb.sources.files.numbers import PATTERNS, decimal_marks
 from sqlnb.sources.files.options import FileOptions
 from sqlnb.sources.files.table import FileTable, Scan
-from sqlnb.sources.files.text import drop_last_lines, random_records
+from sqlnb.sources.files.text import drop_last_lines, random_lines
 from sqlnb.sources.files.workbook import sheet_as_csv
 from sqlnb.sources.locations import is_url, literal
 
@@ -46,6 +45,7 @@ class _Run:
     rows: int = 0
     marks: dict[str, str] = field(default_factory=dict)  # of the columns to rewrite
     empty: frozenset[str] = frozenset()  # columns with neither a name nor a value
+    has_breaks: bool = False  # some cell holds a line break, so a line may not be a row
 
 
 class DelimitedTable(FileTable):
@@ -53,7 +53,7 @@ class DelimitedTable(FileTable):
     untyped = True
 
     def draw(self, rows: int) -> Relation | None:
-        if any(is_url(part.text) for run in self._runs for part in run.parts):
+        if any(run.has_breaks or is_url(part.text) for run in self._runs for part in run.parts):
             return None
         random, scans = np.random.default_rng(0), []
         for run in self._runs:
@@ -90,11 +90,8 @@ class DelimitedTable(FileTable):
         head = read_head(ends, file, options)
         if head.broken_header:  # DuckDB would take the break in it for the file's kind of line end
             text = self._copies.copy(text, tidy=True)
-            head = read_head(Path(text), file, options)
         if options.skip_footer is None:
             refuse_footer(ends, file, head, lines_left_out)
-        for notice in head.notices:
-            notify(notice)
         return _Part(file, text, head.layout, head.data_start)
 
     def _ends(self, probe: Connection, text: str) -> tuple[Path, int]:
@@ -127,7 +124,7 @@ class DelimitedTable(FileTable):
                 raise
             run = _Run([self._tidied(part) for part in run.parts])
             found = survey([self._scan(run)])
-        holds = {name: kind for name, _, kind in found}
+        holds = {name: kind for name, _, kind, _ in found}
         numeric = self._retypable([name for name in holds if holds[name] not in (None, "other")])
         marks = {}
         if any(holds[name] != "point" for name in numeric):
@@ -136,17 +133,15 @@ class DelimitedTable(FileTable):
             shown = run.parts[0].original
             marks = decimal_marks(probe, cells, numeric, stored, layout.delimiter, decimal, shown)
         empty = frozenset(name for name in self._retypable(layout.unnamed) if not holds.get(name))
-        return _Run(run.parts, found[0][1] if found else 0, marks, empty)
+        has_breaks = any(has_break for *_, has_break in found)
+        return _Run(run.parts, found[0][1] if found else 0, marks, empty, has_breaks)
 
     def _tidied(self, part: _Part) -> _Part:
         return replace(part, text=self._copies.copy(part.text, tidy=True))
 
     def _drawn(self, part: _Part, count: int, random: np.random.Generator) -> _Part:
-        pattern = part.layout.record_pattern()
-        records = random_records(part.text, pattern, part.data_start, count, random)
         with self._copies.writing(part.original) as path:
-            # A leading blank line tells DuckDB the line end, whatever the quoted cells hold.
-            path.write_bytes(b"\n" + b"\n".join(records))
+            path.write_bytes(b"\n".join(random_lines(part.text, part.data_start, count, random)))
         return replace(part, text=str(path), layout=replace(part.layout, skip=0))
 
     def _scan(self, run: _Run) -> Scan:

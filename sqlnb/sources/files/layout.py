@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlnb.core import limits
 from sqlnb.core.missing import MISSING_SPELLINGS
-from sqlnb.errors import DataError, OptionError
+from sqlnb.errors import DataError, OptionError, notify
 from sqlnb.sources.files.cells import looks_numeric, unique_names
 from sqlnb.sources.files.failures import empty
 from sqlnb.sources.files.options import FileOptions
@@ -40,14 +40,6 @@ class Layout:
     names: tuple[str, ...]
     unnamed: tuple[str, ...]  # the last names, if their cells in the header are blank
 
-    def record_pattern(self) -> bytes:
-        """A regular expression for one whole row."""
-        mark, quote = re.escape(self.delimiter), re.escape(self.quote)
-        cell = rf"[^{mark}\r\n]*+"
-        if quote:
-            cell = rf"(?> ?(?:{quote}[^{quote}]*+{quote})++ *|(?! ?{quote}){cell})"
-        return rf"(?=[^\r\n]){cell}(?:{mark}{cell}){{{len(self.names) - 1}}}{mark}*".encode()
-
 
 @dataclass(frozen=True)
 class Head:
@@ -57,7 +49,6 @@ class Head:
     data_start: int  # in bytes
     rows: list[Row]  # the first rows of data
     broken_header: bool  # a cell above the data holds a line break
-    notices: list[str]
 
 
 def read_head(text: Path, shown: str, options: FileOptions) -> Head:
@@ -76,8 +67,7 @@ def read_head(text: Path, shown: str, options: FileOptions) -> Head:
     used = [at for at in range(options.skip_rows or 0, len(rows)) if any(rows[at])]
     if not used:
         raise empty(shown)
-    notices: list[str] = []
-    header, skip = _find_header(rows, used, shown, options, notices)
+    header, skip = _find_header(rows, used, shown, options)
     data = [row for row in rows[skip:] if any(row)]
     # Blank names at the right are columns if the rows have cells for them, even empty ones.
     width = max(_extent(header), min(len(header), min(map(len, data), default=0)))
@@ -85,7 +75,7 @@ def read_head(text: Path, shown: str, options: FileOptions) -> Head:
     names = tuple(unique_names(header[:width]))
     layout = Layout(delimiter, quote, skip, names, names[_extent(header) :])
     lines_above = ends[skip - 1] if skip else 0
-    return Head(layout, sum(sizes[:lines_above]), data, lines_above != skip, notices)
+    return Head(layout, sum(sizes[:lines_above]), data, lines_above != skip)
 
 
 def head_lines(options: FileOptions) -> int:
@@ -93,7 +83,7 @@ def head_lines(options: FileOptions) -> int:
 
 
 def _find_header(
-    rows: list[Row], used: list[int], shown: str, options: FileOptions, notices: list[str]
+    rows: list[Row], used: list[int], shown: str, options: FileOptions
 ) -> tuple[Row, int]:
     """The names, and the number of rows above the data. `used` are the rows that hold anything."""
     is_open = options.skip_rows is None and options.column_names is None
@@ -111,7 +101,7 @@ def _find_header(
             f"or pass skip_rows={at} if these are names."
         )
     if at > used[0]:
-        notices.append(
+        notify(
             f'Took line {at + 1} of "{shown}" as the header, and left out what is above it. '
             "Pass skip_rows to choose another line."
         )
@@ -122,7 +112,7 @@ def _find_header(
     if not (extra := _more_header([rows[position] for position in below])):
         return header, at + named
     example = textwrap.shorten(max(rows[below[0]], key=len), 50)
-    notices.append(
+    notify(
         f'Left out {extra} row(s) at the top of "{shown}" that describe the columns, such as '
         f'"{example}". Pass header_rows={named} if they are data.'
     )

@@ -21,6 +21,7 @@ from sqlnb.sources.files.failures import ENCODING_REMEDY, TOO_LONG, empty
 from sqlnb.sources.locations import COMPRESSIONS, compression, is_url, literal
 
 _BLOCK = 2**17
+_NEXT_LINE = re.compile(rb"[\r\n]([^\r\n]+)")
 # Other code pages cannot be told from Windows-1252 by the few accents in a table.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
@@ -126,16 +127,9 @@ def drop_last_lines(copy: Path, count: int) -> None:
     os.truncate(copy, size)
 
 
-def random_records(
-    path: str, record: bytes, start: int, count: int, random: np.random.Generator
-) -> list[bytes]:
-    """The records that follow `count` random places between `start` and the end, in file order.
-
-    A place may be inside a quoted cell, so only text that matches the `record` pattern, from the
-    start of a line, is taken.
-    """
-    pattern = re.compile(rb"[\r\n](" + record + rb")(?=[\r\n]|\Z)")
+def random_lines(path: str, start: int, count: int, random: np.random.Generator) -> list[bytes]:
+    """The lines that follow `count` random places between `start` and the end, in file order."""
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        places = np.sort(random.integers(max(start - 1, 0), len(data), count)).tolist()
-        found = (pattern.search(data, place) for place in places)
+        places = np.sort(random.integers(min(start, len(data) - 1), len(data), count)).tolist()
+        found = (_NEXT_LINE.search(data, place) for place in places)
         return list({match.start(): match[1] for match in found if match}.values())

@@ -11,7 +11,7 @@ from sqlnb.engine.templates import Sql
 from sqlnb.sources.base import Header
 from sqlnb.sources.postgres.query import PostgresQuery
 from sqlnb.sources.postgres.server import Postgres, fields_of, statements, table_named
-from sqlnb.sources.queries import is_query
+from sqlnb.sources.queries import as_subquery, is_query
 from sqlnb.sources.remote import RemoteSource
 
 _PANDAS = {"DOUBLE": "float64", "DECIMAL": "float64", "INTEGER": "int64", "BIGINT": "int64"}
@@ -22,7 +22,7 @@ class PostgresSource(RemoteSource):
 
     def __init__(self, place: Postgres, header: Header, table: Sql | None = None) -> None:
         self.place = place
-        self.table = table or _rows_named(place.table)
+        self.table = table or (as_subquery if is_query(place.table) else table_named)(place.table)
         with place.session() as cursor:
             fields = fields_of(execute(cursor, statements().columns(self.table)))
         self.header = replace(header, fields=fields)
@@ -40,10 +40,3 @@ class PostgresSource(RemoteSource):
     def where(self, condition: str) -> PostgresSource:
         filtered = statements().filtered(self.table, Sql(condition))
         return PostgresSource(self.place, self.header, filtered)
-
-
-def _rows_named(text: str) -> Sql:
-    """A table by its name, or the rows of a query."""
-    if is_query(text):
-        return statements().subquery(Sql(text.rstrip().removesuffix(";")))
-    return table_named(text)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sqlnb.errors import DatabaseError, DataError, LimitError, Notice, OptionError
+from sqlnb.sources import Reading, open_source
 from sqlnb.sources.files import FileOptions, read_files
 from sqlnb.sources.locations import is_path
 
@@ -176,20 +177,18 @@ def test_typed_changes_only_columns_that_keep_their_sense(con, put):
     assert None not in rows[0] and rows[-1][:4] == (-20, 1.7, None, False)
 
 
-@pytest.fixture
-def big(put):
-    """A sorted file too large to be inspected whole, with line breaks and commas in its cells."""
-    rows = (f'{n},"one, \r\n""two""\n{n}",{n // 10_000}\r\n' for n in range(100_000))
-    return put("n,note,class\r\n" + "".join(rows))
-
-
-def test_a_large_file_is_sampled_evenly_and_repeatably(con, big):
-    table = read_files(con, big)
+def test_a_sorted_file_is_sampled_evenly_and_repeatably(con, put):
+    table = read_files(con, put("n,y\r\n" + "".join(f'{n},"a,b"\r\n' for n in range(100_000))))
     rows = table.draw(1000).fetchall()
     assert table.size == 100_000 and 900 <= len(rows) <= 1100
-    assert len({int(n) // 200 for n, _, _ in rows}) > 400  # chance gives 432 of these 500 stretches
-    assert all(note == f'one, \r\n"two"\n{n}' for n, note, _ in rows)
+    assert len({int(n) // 200 for n, _ in rows}) > 400  # chance gives 432 of these 500 stretches
     assert rows == table.draw(1000).fetchall()
+
+
+def test_a_line_within_a_cell_is_never_sampled_as_a_row(con, put):
+    source = open_source(put("text,y\n" + '"one\ntwo, three\nfour",a\n' * 1000), con, Reading())
+    sample, whole = source.sample(100, ["text", "y"])
+    assert not whole and set(sample.relation.fetchall()) == {("one\ntwo, three\nfour", "a")}
 
 
 def test_a_small_sample_is_not_fooled_by_a_cycle(con, put):
@@ -197,10 +196,10 @@ def test_a_small_sample_is_not_fooled_by_a_cycle(con, put):
     assert set(table.draw(100).fetchall()) == {("a",), ("b",)}
 
 
-def test_a_ragged_row_deep_in_a_file_is_refused_by_its_line(con, big):
-    big.write_bytes(big.read_bytes() + b"1,2,3,4\r\n1,x,3\r\n")
-    with pytest.raises(DataError, match=f"(?s)line 100,002 of .{big}.*header's 3"):
-        read_files(con, big)
+def test_a_ragged_row_deep_in_a_file_is_refused_by_its_line(read, put):
+    path = put("a,b,c\n" + "1,2,3\n" * 100_000 + "1,2,3,4\n1,2,3\n")
+    with pytest.raises(DataError, match=f"(?s)line 100,002 of .{path}.*header's 3"):
+        read(path)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
