@@ -32,16 +32,20 @@ from sqlnb.evaluate.evaluate import evaluate
 from sqlnb.evaluate.importance import importance, likelihood_ratios
 from sqlnb.evaluate.verify import verify
 from sqlnb.features.target import refuse_near_duplicates, typed_labels
+from sqlnb.present.case import Case
 from sqlnb.present.document import Displayed, Document
 from sqlnb.present.models import describe_model
 from sqlnb.present.report import write_report
 from sqlnb.present.results import Evaluation, Verification
 from sqlnb.present.write import replacing, write_texts
 from sqlnb.score.dbt import dbt_files
+from sqlnb.score.effects import effects
 from sqlnb.score.explain import explain
 from sqlnb.score.export import inlined_query, join_query
+from sqlnb.score.findings import Findings
 from sqlnb.score.one_row import RowScorer
 from sqlnb.score.predict import Output, predict
+from sqlnb.score.questions import next_questions
 from sqlnb.score.training import script
 from sqlnb.sources import Reading, Source, open_source
 from sqlnb.sources.postgres import Postgres, PostgresQuery
@@ -152,8 +156,18 @@ class Model(Displayed):
         return self.store.table("rules")
 
     def importance(self) -> pd.DataFrame:
-        """How much each feature moves the scores, most first."""
+        """How much each column, or set of columns read together, moves the scores; most first."""
         return importance(self.card)
+
+    @public
+    def effects(self, column: str, positive: Any = None) -> pd.DataFrame:
+        """What each value of a column adds to the log odds of a class against the others.
+
+        That is the positive class if there is one, and otherwise each class in turn.
+        """
+        card = self.card
+        decision = Decision(positive).or_stored(card.snapshot)
+        return effects(card, column, decision.positive_class(card.snapshot))
 
     @public
     def likelihood_ratios(self, positive: Any = None) -> pd.DataFrame:
@@ -203,12 +217,28 @@ class Model(Displayed):
         *,
         priors: Priors | None = None,
         **options: Unpack[OutputKeywords],
-    ) -> dict[str, Any]:
-        """The outputs of `predict` for one row, given as a mapping in which None is missing."""
+    ) -> Case:
+        """The outputs of `predict` for one case, as a dict that prints as a ranking with reasons.
+
+        `row` has what is known so far. A column that it leaves out gives no evidence, and None
+        is a value that is known to be missing.
+        """
         card = self.card.with_priors(priors)
-        if self._row_scorer is None or self._row_scorer.card is not card:
-            self._row_scorer = RowScorer(card)
-        return self._row_scorer.score(row, Output.of(options).or_stored(card.snapshot))
+        scorer = self._row_scorer
+        if scorer is None or scorer.card is not card:
+            scorer = self._row_scorer = RowScorer(card)
+        findings = Findings.of(row, card.structure)
+        output = Output.of(options).or_stored(card.snapshot)
+        return Case(scorer, findings, output)
+
+    @public
+    def next_questions(
+        self, row: Mapping[str, Any], *, priors: Priors | None = None
+    ) -> pd.DataFrame:
+        """Each `column` that `row` leaves out, by the `expected_information` of asking, in bits."""
+        card = self.card.with_priors(priors)
+        probabilities = self.predict_one(row, priors=priors).probabilities
+        return next_questions(card, Findings.of(row, card.structure), probabilities)
 
     @public
     def explain(
@@ -216,17 +246,19 @@ class Model(Displayed):
         source: Any,
         top: int | None = None,
         *,
+        keep: Names | None = None,
         priors: Priors | None = None,
         **options: Unpack[DecideKeywords],
     ) -> Relation:
-        """Each feature's evidence for the prediction against the runner-up, as a lazy relation.
+        """Each column's evidence for the prediction against the runner-up, as a lazy relation.
 
         Without `top`, a row's evidence includes the prior's and adds up to the log odds. With it,
-        only that many of the strongest features are kept.
+        only that many of the strongest reasons are given. `keep` adds input columns, such as a key.
         """
         card = self.card.with_priors(priors)
         decision, reading = Decision.split(options)
-        return explain(card, self._open(source, reading), top, decision.or_stored(card.snapshot))
+        rows = self._open(source, reading)
+        return explain(card, rows, top, decision.or_stored(card.snapshot), keep or ())
 
     @public
     def evaluate(

@@ -166,3 +166,12 @@ def disk_of(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def crossed(rows=2000):
+    """The log odds rise with x, and by 3 where a and b agree."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.choice(["p", "q"], (rows, 2)), columns=["a", "b"])
+    frame["x"] = random.uniform(-2, 2, rows)
+    log_odds = frame["x"] + 3 * (frame["a"] == frame["b"]) - 1.5
+    return frame.assign(y=np.where(random.logistic(size=rows) < log_odds, "yes", "no"))

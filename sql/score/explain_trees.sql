@@ -3,7 +3,7 @@
 -- With the prior's row, they add up to that margin. A forest's paths are summed by column.
 with recursive {{ chain }},
 explained as materialized (
-    select __nb_row, {{ best }} as best, {{ second }} as second, {{ leaves }} as leaves,
+    select __nb_row, {{ keys }} as keys, {{ best }} as best, {{ second }} as second, {{ leaves }} as leaves,
            {{ engine.list(readings) }}::varchar[] as readings
     from {{ last }}
 ),
@@ -69,19 +69,21 @@ by_row as (
 ),
 reasons as (
     select
-        __nb_row as "row",
+        __nb_row,
+        keys,
         {{ scoring.label(word("best"), classes, label_type) }} as prediction,
         if(asked = 0, '(prior)', ({{ engine.strings(columns) }}::varchar[])[asked]) as feature,
         {% if answers is none %}readings[asked]{% else %}answer{% endif %} as value,
         evidence,
         {{ scoring.label(word("second"), classes, label_type) }} as runner_up,
-        row_number() over (partition by __nb_row order by round(abs(evidence), 12) desc, asked asc) as strength,
+        row_number() over (partition by __nb_row order by asked = 0 and {{ top }} is not null asc, round(abs(evidence), 12) desc, asked asc) as strength,
         {% if answers is none %}strength{% else %}step{% endif %} as place
     from by_row
     join explained using (__nb_row)
-    where if(asked = 0, {{ top }} is null, abs(evidence) > 1e-12)
+    where asked = 0 or abs(evidence) > 1e-12
 )
-select * exclude (strength, place)
+select keys.*, prediction, feature, value, evidence, runner_up
 from reasons
-where {{ top }} is null or strength <= {{ top }}
-order by "row" asc, place asc
+-- Where no column says anything, the prior is the reason.
+where {{ top }} is null or strength <= if(feature = '(prior)', 1, {{ top }})
+order by __nb_row asc, place asc

@@ -94,10 +94,10 @@ class Output:
         first = plan_over(
             rows, "result_rows", macros("present/output.sql").first(most + 1)
         ).fetchall()
-        grid = fitted(list(rows.columns), first[:most], shutil.get_terminal_size().columns)
+        grid, columns = fitted(list(rows.columns), first[:most], shutil.get_terminal_size().columns)
         self.show(Document("", [grid]), None)
-        if len(first) > most or len(grid.columns) < len(rows.columns):
-            shown = f"{len(grid.rows)} rows and {len(grid.columns)} of {len(rows.columns)} columns"
+        if len(first) > most or columns < len(rows.columns):
+            shown = f"{len(grid.rows)} rows and {columns} of {len(rows.columns)} columns"
             self.done(f"Showing {shown}. For all, use -o FILE or a pipe.")
 
     def _pipe(self, rows: duckdb.DuckDBPyRelation) -> None:

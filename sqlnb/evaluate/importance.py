@@ -1,5 +1,7 @@
 """What a model's counts say about each feature, over all rows."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,19 +10,46 @@ import pandas as pd
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Numeric, Tree
+from sqlnb.core.subjects import subject
 from sqlnb.errors import ModelError
-from sqlnb.evaluate.metrics import Z, ratio
+from sqlnb.evaluate.intervals import Z, ratio
 from sqlnb.features.target import typed_labels
 from sqlnb.methods import method_of
 from sqlnb.score.decide import Decision
 
 
 def importance(card: Scorecard) -> pd.DataFrame:
-    """Each feature's share of what the method takes to matter, most first."""
-    amounts = method_of(card.snapshot).importance(card)
-    values = np.array(list(amounts.values()), dtype=float).clip(min=0)
-    table = pd.DataFrame({"feature": list(amounts), "importance": values / (values.sum() or 1)})
-    return table.sort_values(["importance", "feature"], ascending=[False, True], ignore_index=True)
+    """The share of each column, and of each set of columns that is read together, most first."""
+    amounts: dict[str, float] = defaultdict(float)
+    for name, _, amount in _amounts(card):
+        amounts[name] += amount
+    return pd.DataFrame(_as_shares(amounts).items(), columns=["feature", "importance"])
+
+
+def column_importance(card: Scorecard) -> dict[str, float]:
+    """Each column once, most first. Columns that are read together have equal parts of that."""
+    amounts = {column.name: 0.0 for column in card.structure.columns}
+    for _, columns, amount in _amounts(card):
+        for name in columns:
+            amounts[name] += amount / len(columns)
+    return _as_shares(amounts)
+
+
+def _amounts(card: Scorecard) -> Iterator[tuple[str, Sequence[str], float]]:
+    """What the method takes to matter, which it gives by feature or else by column."""
+    structure = card.structure
+    features = {f.name: f for f in structure.features if not isinstance(f, Tree)}
+    for name, amount in method_of(card.snapshot).importance(card).items():
+        if name in features:
+            yield subject(structure, features[name]), structure.sources(features[name]), amount
+        else:
+            yield name, [name], amount
+
+
+def _as_shares(amounts: Mapping[str, float]) -> dict[str, float]:
+    whole = sum(max(amount, 0) for amount in amounts.values()) or 1
+    shares = {name: max(float(amount), 0) / whole for name, amount in amounts.items()}
+    return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
 
 
 def likelihood_ratios(snapshot: Snapshot, positive: Any) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """What a method must provide. The rest of sqlnb knows a method only by this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -9,6 +9,7 @@ import numpy as np
 from sqlnb.core.options import ColumnUse, Options
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.specs import Condition
 from sqlnb.core.structure import Structure
 from sqlnb.count.scan import Counted
 from sqlnb.engine.templates import Sql
@@ -45,6 +46,7 @@ class RuleCover(NamedTuple):
     feature: str
     text: str
     weights: np.ndarray
+    tests: Sequence[Condition]  # those that the text names, whether they hold or fail
 
 
 class Method(Protocol):

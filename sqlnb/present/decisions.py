@@ -9,7 +9,8 @@ import pandas as pd
 from sqlnb.evaluate.measures import Measures
 from sqlnb.evaluate.thresholds import COLUMNS, NEEDS_POSITIVE
 from sqlnb.present.document import Document, Grid
-from sqlnb.present.metrics import METRIC_NAMES, interval_text
+from sqlnb.present.metrics import METRIC_NAMES
+from sqlnb.present.numbers import interval
 
 THRESHOLDS_SHOWN = 20
 
@@ -52,7 +53,7 @@ def subgroup_grid(result: Measures) -> Grid:
             *("(missing)" if pd.isna(row[name]) else str(row[name]) for name in names),
             row["rows"],
             row["auc"],
-            interval_text(row["auc_low"], row["auc_high"]),
+            interval(row["auc_low"], row["auc_high"]),
             *(row[name] for name in shown),
         ]
         for row in table.to_dict("records")
@@ -69,10 +70,7 @@ def describe_comparison(table: pd.DataFrame, against: str | None) -> Document:
     differences = [
         [
             row["method"],
-            *(
-                interval_text(row[f"{m}_difference_low"], row[f"{m}_difference_high"])
-                for m in metrics
-            ),
+            *(interval(row[f"{m}_difference_low"], row[f"{m}_difference_high"]) for m in metrics),
         ]
         for row in records
         if row["method"] != against

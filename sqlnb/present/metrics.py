@@ -4,6 +4,7 @@ import pandas as pd
 
 from sqlnb.evaluate.measures import Measures
 from sqlnb.present.document import Grid
+from sqlnb.present.numbers import interval
 
 METRIC_NAMES = {
     "accuracy": "accuracy",
@@ -24,20 +25,12 @@ METRIC_NAMES = {
 }
 
 
-def interval_text(low: float, high: float) -> str:
-    """With as many decimals as it takes to tell the two ends apart."""
-    if pd.isna(low) or pd.isna(high):
-        return ""
-    digits = next((n for n in range(3, 7) if f"{low:.{n}f}" != f"{high:.{n}f}"), 3)
-    return f"{low:.{digits}f} to {high:.{digits}f}"
-
-
 def metric_grid(result: Measures) -> Grid:
     folds = pd.DataFrame(getattr(result, "folds", ()))
     rows = []
     for name, title in METRIC_NAMES.items():
-        interval = interval_text(*result.intervals[name]) if name in result.intervals else ""
-        row = [title, getattr(result, name), interval, result.baseline.get(name)]
+        ends = interval(*result.intervals[name]) if name in result.intervals else ""
+        row = [title, getattr(result, name), ends, result.baseline.get(name)]
         if len(folds) > 1:
             row.append(folds[name].std() if name in folds else None)
         rows.append(row)

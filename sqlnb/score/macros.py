@@ -64,7 +64,8 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
         [prefix + name for name in outputs],
         splices.add(sql.prefix_as_string(snapshot.settings.prefix)),
     )
-    explain = explain_sql(card, source, None, splices.add(sql.top_number()), decision)
+    keep = splices.add(sql.kept_columns())
+    explain = explain_sql(card, source, None, splices.add(sql.top_number()), decision, keep)
     labelled = splices.add(sql.source_text(card.structure.text_columns))
     evaluate = _evaluation(card, outcome, choice, labelled, decision.place)
     queries = (predict, explain, evaluate)

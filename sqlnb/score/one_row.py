@@ -1,85 +1,85 @@
-"""Scoring a single row: the usual query, over a row of parameters."""
+"""Scoring one case: the usual query over a row of parameters, planned once and then reused."""
 
-from collections.abc import Mapping
-from decimal import Decimal
-from numbers import Integral, Real
-from typing import Any
+import math
+import threading
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from sqlnb.core.scorecard import Scorecard
-from sqlnb.core.specs import Column
+from sqlnb.core.scorecard import Scorecard, safe_log
 from sqlnb.engine.database import explained, scratch
 from sqlnb.engine.execute import execute
-from sqlnb.engine.templates import Sql, identifier, macros
-from sqlnb.errors import DataError, OptionError
+from sqlnb.engine.templates import Sql, engine, macros, quoting
+from sqlnb.methods.trees import partial
+from sqlnb.score.by_class import readings_of
+from sqlnb.score.findings import Finding, Findings, knowing
 from sqlnb.score.predict import Output, predict_sql
 from sqlnb.sources import Field, Header
-from sqlnb.sources.base import Family
 
-_TYPES: dict[Family, str] = {
-    "fraction": "DOUBLE",
-    "text": "VARCHAR",
-    "boolean": "BOOLEAN",
-    "list": "VARCHAR[]",
-}
-_FAMILIES: dict[str, Family] = {
-    "number": "fraction",
-    "text": "text",
-    "boolean": "boolean",
-    "list": "list",
-}
+MOST_PLANS = 100
+_SQL_TYPES = {"fraction": "DOUBLE", "text": "VARCHAR", "boolean": "BOOLEAN", "list": "VARCHAR[]"}
+
+
+class Plan(NamedTuple):
+    number: int
+    columns: list[str]  # its parameters
 
 
 class RowScorer:
-    """Keeps the SQL for each combination of value types that it has met."""
+    """Keeps a prepared statement for each set of findings, by name and type, that it has met.
+
+    A statement has only the terms of those findings, so a few of them are quick to plan however
+    wide the model is.
+    """
 
     def __init__(self, card: Scorecard) -> None:
         self.card = card
-        self._queries: dict[str, Sql] = {}
+        self._con = scratch()
+        self._lock = threading.Lock()
+        self._plans: dict[str, Plan] = {}
+        self._sql = macros("score/one_row.sql")
 
-    def score(self, row: Mapping[str, Any], output: Output) -> dict[str, Any]:
-        if not hasattr(row, "keys"):
-            raise OptionError(
-                'predict_one takes a mapping, such as {"age": 30}. Use predict for many rows.'
-            )
-        given = Header(tuple(Field(str(name), "other", "") for name in row.keys()), "the row")  # noqa: SIM118
-        values = {str(name): value for name, value in row.items()}
-        columns = self.card.structure.columns
-        if absent := [f'"{column.name}"' for column in columns if not given.get(column.name)]:
-            listed = ", ".join(absent[:8]) + ", ..." * (len(absent) > 8)
-            raise DataError(
-                f"The row has no column {listed}. Give None for a value that is unknown."
-            )
-        names = [given.find(column.name, "").name for column in columns]
-        typed = [_typed(values[name], column) for name, column in zip(names, columns)]
-        fields = tuple(
-            Field(c.name, family, _TYPES[family]) for c, (family, _) in zip(columns, typed)
-        )
-        key = repr(([field.family for field in fields], output))
-        if key not in self._queries:
-            if len(self._queries) > 100:
-                self._queries.clear()
-            source = macros("score/scoring.sql").parameters(
-                [(identifier(f.name), Sql(f.sql_type)) for f in fields]
-            )
-            self._queries[key] = predict_sql(self.card, source, Header(fields), "duckdb", output)
-        with scratch() as con, explained():
-            result = execute(con, self._queries[key], [value for _, value in typed])
+    def score(self, findings: Findings, output: Output) -> dict[str, Any]:
+        """The outputs of `predict`, by name."""
+        if self.card.link == "average" and findings.absent:
+            return RowScorer(_as_priors(self.card, findings)).score(findings, output)
+        key = repr(([(name, family) for name, (family, _) in findings.given.items()], output))
+        with self._lock, explained():
+            plan = self._plans.get(key) or self._prepare(key, findings, output)
+            arguments = [_literal(findings.of_column(name)) for name in plan.columns]
+            result = execute(self._con, self._sql.execute(plan.number, arguments))
             names = [column[0] for column in result.description]
-            return dict(list(zip(names, result.fetchall()[0]))[max(len(fields), 1) :])
+            [values] = result.fetchall()
+        return dict(list(zip(names, values))[max(len(plan.columns), 1) :])
+
+    def _prepare(self, key: str, findings: Findings, output: Output) -> Plan:
+        if len(self._plans) == MOST_PLANS:
+            self._plans.clear()  # their numbers are used again
+        card = knowing(self.card, findings.given)
+        read = (name for term in card.terms for name in card.structure.sources(term.feature))
+        families = {name: findings.of_column(name).family for name in read}
+        fields = [Field(name, family, _SQL_TYPES[family]) for name, family in families.items()]
+        row = self._sql.row([(field.name, Sql(field.sql_type)) for field in fields])
+        query = predict_sql(card, row, Header(tuple(fields)), "duckdb", output)
+        plan = Plan(len(self._plans), list(families))
+        execute(self._con, self._sql.prepare(plan.number, query))
+        self._plans[key] = plan
+        return plan
 
 
-def _typed(value: Any, column: Column) -> tuple[Family, Any]:
-    if isinstance(value, list | tuple | set | np.ndarray):
-        return "list", [None if item is None else str(item) for item in value]
-    if value is None or pd.isna(value):
-        return _FAMILIES[column.type], None
-    if isinstance(value, bool | np.bool_):
-        return "boolean", bool(value)
-    if isinstance(value, Real | Decimal) and not (
-        isinstance(value, Integral) and column.type == "text"
-    ):
-        return "fraction", float(value)
-    return "text", str(value)
+def _as_priors(card: Scorecard, findings: Findings) -> Scorecard:
+    """A card that starts at what trees make of some findings, and has nothing to add."""
+    [shares] = partial.class_shares(card.snapshot, readings_of(findings))
+    offsets = card.intercepts + safe_log(shares) - safe_log(card.priors)
+    return replace(card, link="softmax", terms=(), offsets=offsets)
+
+
+def _literal(finding: Finding) -> Sql:
+    family, value = finding
+    quote = quoting("duckdb")
+    if value is None or (family == "fraction" and not math.isfinite(value)):
+        literal = Sql("null")
+    elif family == "list":
+        literal = engine().strings([item for item in value if item is not None])
+    else:
+        literal = quote.double(value) if family == "fraction" else quote.string(value)
+    return macros("score/one_row.sql").typed(literal, Sql(_SQL_TYPES[family]))

@@ -130,7 +130,7 @@ def _with_infinities(logs: np.ndarray) -> np.ndarray:
 def rule_rows(snapshot: Snapshot) -> pd.DataFrame:
     """Each rule, or each leaf of a single tree, with the class that it points to."""
     total, rows = snapshot.tally.classes["weight"].sum(), []
-    for name, text, weights in method_of(snapshot).rules(snapshot):
+    for name, text, weights, _ in method_of(snapshot).rules(snapshot):
         best, weight = weights.max(), weights.sum()
         label = snapshot.classes[weights.argmax()] if weight else None
         rows.append((name, text, label, weight, best / total, best / weight if weight else None))

@@ -86,7 +86,7 @@ def test_evaluation_verbs(cli, tmp_path):
     )
     assert result["sensitivity"] == pytest.approx(wanted.sensitivity)
     assert "also occur" in cli("evaluate", PENGUINS).err and "agrees" in cli("verify", PENGUINS).out
-    assert len(csv(cli("explain", PENGUINS, "--top", "2"))) == 2 * 344
+    assert len(csv(cli("explain", PENGUINS, "--top", "1"))) == 344
     assert "ratio" in csv(cli("show", "--table", "likelihood-ratios"))
     cli("report", PENGUINS)
     out = cli(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import sqlnb
-from tests.helpers import EVERY_KIND, assert_close, mixed, shares, simple
+from tests.helpers import EVERY_KIND, assert_close, crossed, mixed, shares, simple
 
 
 def best_two(model, rows):
@@ -83,3 +83,43 @@ def test_an_explanation_follows_the_decision():
     assert list(by_row["prediction"].first()) == list(scored["prediction"])
     toward = np.where(scored["prediction"] == "k1", 1, -1)
     assert_close(by_row["evidence"].sum(), toward * np.log(scored["p_k1"] / scored["p_k0"]))
+
+
+METHODS = [{"method": "naive"}, {"method": "tuned"}, {"method": "forest", "n_trees": 3}]
+
+
+@pytest.mark.parametrize("options", METHODS, ids=lambda options: options["method"])
+def test_key_columns_come_along(con, options):
+    rows = simple().assign(place=lambda rows: rows.index + 100, amounts="same")
+    model = sqlnb.fit(simple(), "y", con=con, **options)
+    explained = model.explain(rows, top=1, keep=["place", "amounts"]).df()
+    assert list(explained.columns[:4]) == ["place", "amounts", "row", "prediction"]
+    assert list(explained["place"]) == list(rows["place"])
+    con.from_df(rows).create("t")
+    by_macro = con.sql("from nb_model.explain('t', top := 1, keep := ['place', 'amounts'])").df()
+    pd.testing.assert_frame_equal(by_macro, explained)
+    with pytest.raises(sqlnb.OptionError, match="of its own"):
+        model.explain(rows.assign(value=1), keep="value")
+    with pytest.raises(sqlnb.DataError, match='Did you mean "place"'):
+        model.explain(rows, keep="plaice")
+
+
+def test_zero_evidence_is_no_reason():
+    rows = pd.DataFrame({"tells": list("aaabbb"), "idle": list("pqrpqr"), "y": list("AAABBB")})
+    model = sqlnb.fit(rows, "y", method="naive")
+    new = pd.DataFrame({"tells": ["a", None], "idle": ["p", "unseen"]})
+    assert list(model.explain(new, top=2).df()["feature"]) == ["tells", "(prior)"]
+    assert list(model.explain(new).df()["feature"]) == ["tells", "(prior)", "(prior)"]
+
+
+def test_explanations_and_importance_speak_of_the_users_columns():
+    rows = crossed()
+    model = sqlnb.fit(rows, "y", method="tuned")
+    explained, names = model.explain(rows[:50]).df(), {"x", "a", "b", "a with b"}
+    assert not explained.duplicated(["row", "feature"]).any()
+    together = explained[explained["feature"] == "a with b"]
+    assert list(together["value"]) == list(rows["a"][:50] + ", " + rows["b"][:50])
+    importance = model.importance()
+    assert set(importance["feature"][:2]) == {"x", "a with b"}
+    assert importance["feature"].is_unique and importance["importance"].sum() == pytest.approx(1)
+    assert all(set(name.split(" with ")) <= names | {"b and x"} for name in importance["feature"])

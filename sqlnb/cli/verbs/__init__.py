@@ -3,5 +3,5 @@
 from importlib import import_module
 
 # Importing a module registers its verbs, and help lists them in this order.
-for _module in ("train", "score", "measure", "manage", "move"):
+for _module in ("train", "score", "case", "measure", "manage", "move"):
     import_module(f"{__name__}.{_module}")

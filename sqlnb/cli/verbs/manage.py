@@ -42,6 +42,17 @@ def show(
         session.out.table(stored.drop(columns="specification", errors="ignore"), output)
 
 
+@command("effects")
+def effects(
+    session: "Session",
+    column: Annotated[str, Argument(help="One of the model's columns.")],
+    positive: Annotated[str | None, Option(help="The class of interest.")] = None,
+    output: OutputFile = None,
+) -> None:
+    """Show what each value of a column adds to the log odds."""
+    session.out.table(session.model().effects(column, positive), output)
+
+
 @command("list")
 def list_(session: "Session") -> None:
     """List the models in a database."""

@@ -30,13 +30,19 @@ def predict(
 def explain(
     session: "Session",
     source: Source,
-    top: Annotated[int | None, Option(help="Only so many features a row.")] = None,
+    top: Annotated[int | None, Option(help="Only so many reasons a row.")] = None,
+    keep: Annotated[
+        list[str] | None, Option(help="Input columns to keep, such as a key: a,b.")
+    ] = None,
     output: OutputFile = None,
     into: Into = None,
     replace: Replace = False,
 ) -> None:
-    """Give each feature's evidence for each row's prediction."""
-    session.options["top"] = top
+    """Give each column's evidence for each row's prediction."""
+    session.options |= {
+        "top": top,
+        "keep": [name for part in keep or () for name in part.split(",")],
+    }
     _deliver(session, "explain", source, output, into, replace)
 
 

@@ -83,7 +83,12 @@ class NaiveBayes(Method):
         rules = [feature for feature in snapshot.structure.features if isinstance(feature, Rule)]
         tables = snapshot.tally.tables(rules, snapshot.classes) if rules else {}
         return [
-            RuleCover(rule.name, " and ".join(map(str, rule.conditions)), table.weights[1])
+            RuleCover(
+                rule.name,
+                " and ".join(map(str, rule.conditions)),
+                table.weights[1],
+                rule.conditions,
+            )
             for rule, table in zip(rules, tables.values())
         ]
 

@@ -70,8 +70,8 @@ class DecisionTree(Method):
     def rules(self, snapshot: Snapshot) -> list[RuleCover]:
         [(tree, leaves)] = _leaves(snapshot)
         return [
-            RuleCover(f"leaf {code}", text, leaves.weights[code - 1])
-            for code, text in leaf_rules(tree)
+            RuleCover(f"leaf {code}", text, leaves.weights[code - 1], tests)
+            for code, text, tests in leaf_rules(tree)
         ]
 
 

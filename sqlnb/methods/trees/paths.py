@@ -23,13 +23,14 @@ def answer(split: Split, passed: bool) -> str:
     return f"({text} or missing)" if passed == split.missing_passes and split.saw_missing else text
 
 
-def leaf_rules(tree: Tree) -> Iterator[tuple[int, str]]:
-    """Each leaf's code and the answers that lead to it, from left to right."""
-    pending: list[tuple[int, dict[Any, str]]] = [(0 if tree.splits else -1, {})]
+def leaf_rules(tree: Tree) -> Iterator[tuple[int, str, list[Condition]]]:
+    """Each leaf's code, the answers that lead to it and their tests, from left to right."""
+    pending: list[tuple[int, dict[Any, tuple[Split, bool]]]] = [(0 if tree.splits else -1, {})]
     while pending:
         node, answers = pending.pop()
         if node < 0:
-            yield -node, " and ".join(answers.values()) or "always"
+            text = " and ".join(answer(*given) for given in answers.values()) or "always"
+            yield -node, text, [split.condition for split, _ in answers.values()]
             continue
         split = tree.splits[node]
         for passed, branch in ((False, split.no), (True, split.yes)):
@@ -37,7 +38,7 @@ def leaf_rules(tree: Tree) -> Iterator[tuple[int, str]]:
             narrows = passed or not isinstance(split.test, tuple)
             is_plain = narrows and split.test not in (ANY_NUMBER, ()) and not split.saw_missing
             key = (split.column, passed) if is_plain else node
-            pending.append((branch, answers | {key: answer(split, passed)}))
+            pending.append((branch, answers | {key: (split, passed)}))
 
 
 def leaf_weights(snapshot: Snapshot) -> np.ndarray:

@@ -7,25 +7,27 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import pandas as pd
 
 from sqlnb.core.scorecard import Scorecard
-from sqlnb.core.structure import Structure
 from sqlnb.errors import OptionError
-from sqlnb.evaluate.evaluate import Measures
-from sqlnb.evaluate.importance import importance
+from sqlnb.evaluate.importance import column_importance, importance
+from sqlnb.evaluate.measures import Measures
 from sqlnb.features.sample import sample_for
-from sqlnb.features.target import typed_labels
 from sqlnb.methods import method_of
+from sqlnb.present.charts import Chart, bars
 from sqlnb.present.document import cell
 from sqlnb.present.metrics import metric_grid
-from sqlnb.present.report.examples import examples
-from sqlnb.present.report.summaries import associations, distributions
+from sqlnb.present.numbers import percent
+from sqlnb.present.report import columns, results
+from sqlnb.present.report.effects import effect_charts
+from sqlnb.present.report.privacy import LEAST_ROWS, Disclosure
+from sqlnb.present.report.rules import rule_table
+from sqlnb.present.report.typical import typical_rows
+from sqlnb.present.report.verdict import headlines, verdict
 from sqlnb.present.write import replacing
 from sqlnb.sources import Source
-from sqlnb.store.tables import rule_rows
 
-MOST_CLASSES_DRAWN = 60
+MOST_IMPORTANT = 20
 
 
 def write_report(
@@ -40,62 +42,71 @@ def write_report(
         raise OptionError(
             f'A report is HTML, so "{path}" must end in .html. A browser can print it to PDF.'
         )
-    shares = importance(card)
-    sample = sample_for(source, card.structure, None)
-    columns = _columns_by_importance(card.structure, shares)
-    shown = (
-        result.confusion.sum(axis=1)
-        .reset_index(drop=True)
-        .nlargest(MOST_CLASSES_DRAWN)
-        .index.sort_values()
+    shown = Disclosure(card, sample_for(source, card.structure, None))
+    positive = result.decision.positive_class(card.snapshot)
+    page = _template().render(
+        today=date.today().isoformat(),
+        least_rows=LEAST_ROWS,
+        **_of_results(result, shown),
+        **_of_model(shown, positive),
     )
-    page = (
-        _environment()
-        .get_template("report.html")
-        .render(
-            snapshot=card.snapshot,
-            is_averaged=card.link == "average",
-            method=method_of(card.snapshot).title,
-            today=date.today().isoformat(),
-            result=result,
-            scheme=getattr(result, "scheme", None),
-            metrics=metric_grid(result),
-            confusion=result.confusion.iloc[shown, shown],
-            classes=[str(label) for label in typed_labels(card.snapshot)],
-            curves=[
-                (str(label), points.to_numpy()[:, 1:])
-                for label, points in result.roc.groupby("class", sort=False)
-            ],
-            importance=shares,
-            distributions=distributions(card.snapshot, sample, columns, MOST_CLASSES_DRAWN),
-            associations=associations(card.snapshot, sample, columns),
-            examples=examples(card, sample, result.decision),
-            rules=rule_rows(card.snapshot),
-            sampled=len(sample.labels),
-        )
-    )
-    with replacing(path, [*source.header.paths, *inputs]) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+    with replacing(path, [*source.header.paths, *inputs]) as draft:
+        draft.write_text(page, encoding="utf-8")
     return Path(path)
 
 
-def _columns_by_importance(structure: Structure, importance: pd.DataFrame) -> list[str]:
-    """An interaction's importance is shared among its columns."""
-    members = {
-        feature.name: feature.columns for feature in structure.features if feature.kind != "tree"
+def _of_results(result: Measures, shown: Disclosure) -> dict[str, Any]:
+    positive = None if result.positive is None else shown.class_name(result.positive)
+    curves = [results.roc(result, shown), results.calibration(result, positive)]
+    if positive is not None and curves[0]:
+        curves.append(results.gains_curve(result, positive))
+    labels = result.confusion.index
+    return {
+        "rows": result.rows,
+        "scheme": getattr(result, "scheme", None),
+        "positive": positive,
+        "decision": result.decision.describe(),
+        "verdict": verdict(result, positive),
+        "notices": [shown.without_rare_labels(notice, labels) for notice in result.notices],
+        "headlines": headlines(result),
+        "metrics": metric_grid(result),
+        "confusions": results.confusions(result, shown),
+        "curves": [chart for chart in curves if chart],
+        "by_class": results.class_table(result, shown) if len(labels) > 2 else None,
     }
-    totals = dict.fromkeys(structure.column, 0.0)
-    for name, amount in zip(importance["feature"], importance["importance"]):
-        for column in (columns := members.get(name, (name,))):
-            totals[column] += amount / len(columns)
-    return sorted(totals, key=lambda column: -totals[column])
 
 
-def _percent(share: Any, digits: int = 1) -> str:
-    return "–" if pd.isna(share) else f"{share:.{digits}%}"
+def _of_model(shown: Disclosure, positive: int | None) -> dict[str, Any]:
+    card = shown.card
+    names = list(column_importance(card))
+    of_interest = {k: name for k, name in shown.classes.items() if positive in (None, k)}
+    return {
+        "target": card.structure.target.name,
+        "method": method_of(card.snapshot).title,
+        "classes": len(card.classes),
+        "trained_on": card.snapshot.tally.rows,
+        "importance": _importance(card),
+        "left_out": card.structure.left_out,
+        "effects": effect_charts(shown, names, of_interest),
+        "rules": rule_table(shown),
+        "typical": typical_rows(shown, names, positive),
+        "distributions": columns.distributions(shown, names),
+        "associations": columns.associations(shown, names),
+    }
 
 
-def _environment() -> jinja2.Environment:
+def _importance(card: Scorecard) -> Chart | None:
+    table = importance(card)
+    top = table[:MOST_IMPORTANT]
+    note = "Share of the model’s evidence"
+    note += f": the top {len(top)} of {len(table):,}." if len(top) < len(table) else "."
+    shares = {"importance": top["importance"].to_numpy()}
+    return (
+        bars("Importance", note, list(top["feature"]), shares, percent, 720) if len(top) else None
+    )
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -103,10 +114,5 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "cell": cell,
-        "percent": _percent,
-        "whole": lambda number: f"{number:,.0f}",
-    }
-    environment.globals["zip"] = zip
-    return environment
+    environment.filters["cell"] = cell
+    return environment.get_template("report.html")

@@ -1,0 +1,15 @@
+{% import "score/reasons.sql" as list %}
+-- What each column of each row, and each token, adds to the score of every class.
+with {{ chain }},
+{{ list.listed(reasons, last, [word("__nb_row"), klass]) }},
+placed as (
+    select *, generate_subscripts(amounts, 1) as place from listed
+)
+select
+    __nb_row - 1 as "row",
+    {{ list.feature(reasons) }} as feature,
+    {{ list.value(reasons) }} as value,
+    list(amounts[place] order by {{ klass }} asc) as scores
+from placed
+group by all
+order by all asc

@@ -1,0 +1,110 @@
+"""The reasons for a row's scores: a scorecard's terms, summed by the user's columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sqlnb.core import specs
+from sqlnb.core.scorecard import Density, Table
+from sqlnb.core.subjects import subject_columns
+from sqlnb.engine.templates import Sql, macros, minus, times
+from sqlnb.score.inline import Joined, Terms, place_of
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One column, or some that are read together."""
+
+    value: Sql
+    parts: list[Sql] = field(default_factory=list)  # the evidence of each of its views
+
+
+@dataclass(frozen=True)
+class TokenReasons:
+    """A text or list column, each of whose tokens is a reason."""
+
+    name: str
+    tokens: Sql
+    joined: Joined
+    evidence: Sql
+
+
+class Reasons:
+    """Each term's value for one class, less its value for a second class if there is one.
+
+    `classes` are columns that hold class numbers. Features of one `subject` are summed.
+    """
+
+    def __init__(
+        self, terms: Terms, classes: Sequence[Sql], subject: Callable[[specs.Feature], str]
+    ) -> None:
+        self.terms = terms
+        self.read = terms.read
+        self.classes = classes
+        self.columns: dict[str, Reason] = {}
+        self.bags: list[TokenReasons] = []
+        for term in terms.cards[0].terms:
+            feature = term.feature
+            if isinstance(term, Density):
+                self._add(subject(feature), self._value(feature), self._density(term))
+            elif isinstance(feature, specs.CountColumns):
+                self._add_counts(feature, term)
+            elif not isinstance(feature, specs.Text | specs.Tags):
+                self._add(subject(feature), self._value(feature), self._lookup(term))
+            elif joined := terms.joined.get(feature.name):
+                keys = [Sql("__nb_row"), *classes]
+                tokens = self.read.token_rows(feature, self.read.steps.last, keys)
+                self.bags.append(TokenReasons(subject(feature), tokens, joined, self._lookup(term)))
+
+    def of_classes(self, numbers: np.ndarray) -> Sql:
+        """The same for a number that each class has."""
+        return self._compared(lambda klass: self._item(numbers, klass))
+
+    def _add(self, name: str, value: Sql, evidence: Sql) -> None:
+        parts = self.columns.setdefault(name, Reason(value)).parts
+        parts.append(self.terms.sql.or_nothing(evidence))
+
+    def _add_counts(self, feature: specs.CountColumns, table: Table) -> None:
+        for member, amount in zip(feature.members, self.read.amounts(feature)):
+            each = self.of_classes(table.scores[place_of(table, member)])
+            self._add(member, self._values([member]), times(amount, each))
+
+    def _compared(self, amount: Callable[[Sql], Sql]) -> Sql:
+        first, *second = map(amount, self.classes)
+        return minus(first, *second) if second else first
+
+    def _item(self, numbers: np.ndarray, place: Sql) -> Sql:
+        return self.terms.engine.item(self.terms.engine.doubles(numbers), place)
+
+    def _value(self, feature: specs.Feature) -> Sql:
+        if isinstance(feature, specs.Rule):
+            return self.read.name_of_code(feature, self.read.code(feature))
+        return self._values(subject_columns(self.read.structure, feature))
+
+    def _values(self, names: Sequence[str]) -> Sql:
+        columns = [self.read.structure.column[name] for name in names]
+        named = [self.read.name_of(column, self.read.reading(column)) for column in columns]
+        return macros("score/reasons.sql").values(named, specs.MISSING)
+
+    def _lookup(self, table: Table) -> Sql:
+        name, sql = table.feature.name, self.terms.sql
+        if name in self.terms.joined:
+            addends = self.terms.joined[name].addends
+            by_class = [addends.get(klass, Sql("0e0")) for klass in self.terms.classes]
+            return self._compared(lambda klass: sql.pick(klass, by_class))
+        if name in self.terms.places:
+            scores, place = table.scores.T.ravel(), self.terms.places[name]
+            size = len(table.scores)
+            return self._compared(
+                lambda klass: self._item(scores, sql.place_in(klass, size, place))
+            )
+        return Sql("0e0")  # it is the same in every class, so it was never looked up
+
+    def _density(self, density: Density) -> Sql:
+        def log_density(klass: Sql) -> Sql:
+            numbers = (self._item(column, klass) for column in density.parameters.T)
+            x = self.read.measure(density.feature)
+            return self.read.distribution(density.feature).log_density(x, *numbers)
+
+        return times(self.read.quote.double(density.weight), self._compared(log_density))
