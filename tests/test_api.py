@@ -62,7 +62,7 @@ def test_models_are_listed_loaded_replaced_and_dropped(tmp_path):
         ("t", {"target": "yy"}, 'no column "yy".*Did you mean "y"'),
         ("tt", {}, 'no table, view or file "tt".*"t"'),
         ("rows", {}, "no table"),  # the name of a Python variable
-        ("select 1", {}, "con.sql"),
+        ("select 1; drop table t", {}, "one SELECT"),
         ("absent.csv", {}, "absent.csv"),
         ([1, 2], {}, "cannot be a source"),
         ("t", {"features": ["hight"]}, 'Did you mean "height"'),
