@@ -66,16 +66,17 @@ def test_a_report_names_nothing_rare_and_no_identifier(tmp_path, options):
     rows = patients()
     model = sqlnb.fit(rows, "diagnosis", **options)
     rows.loc[1, "diagnosis"] = "fabry"
-    text = all_text(model.report(tmp_path / "r.html", rows))
+    text = all_text(model.report(tmp_path / "r.html", rows, by="job"))
     assert not re.findall(SECRETS, text)
-    assert "asthma" in text and "(rare classes)" in text
+    assert "asthma" in text and "(rare classes)" in text and "<td>miner</td>" in text
     if options["method"] == "naive":
         assert all(common in text for common in ("job = miner", "wheeze", "typical row of “well”"))
 
 
 def test_a_rare_positive_class_is_not_named_either(tmp_path):
     rows = patients().query("diagnosis != 'asthma'")
-    result = sqlnb.cross_validate(rows, "diagnosis", method="naive", folds=2, positive="kuru")
+    options = {"method": "naive", "folds": 2, "by": "record_number"}
+    result = sqlnb.cross_validate(rows, "diagnosis", positive="kuru", **options)
     assert not re.findall(SECRETS, all_text(result.report(tmp_path / "r.html")))
 
 

@@ -94,6 +94,10 @@ def test_a_rare_outcome_leads_with_the_cases_found_and_not_with_accuracy(tmp_pat
     cases = (highest["y"] == "yes").sum() / (rows["y"] == "yes").sum()
     assert int(found) == pytest.approx(100 * cases, abs=2)
     assert "Prevalence" in top and "PR AUC" in top and "Accuracy" not in top
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    flagged = (model.predict(rows).df()["p_yes"] >= 0.1).sum()
+    assert "Decision curve" in page and re.search(f"<td>0.1</td><td[^>]*>{flagged}<", page)
+    assert not re.search(r"(?<![\d.])([\d.]+%?) to \1(?![\d.])", page)
 
 
 @pytest.mark.parametrize("method", ["tuned", "tree"])

@@ -29,6 +29,10 @@ class Axis:
     spell: Callable[[float], str] = "{:,.12g}".format
     marks: Sequence[float] = ()  # in place of round numbers
 
+    @classmethod
+    def of_shares(cls, title: str, high: float = 1) -> "Axis":
+        return cls(title, 0, high, lambda share: f"{100 * share:.6g}%")
+
     def ticks(self) -> list[float]:
         if len(self.marks) or self.high <= self.low:
             return list(self.marks) or [self.low]
@@ -49,6 +53,7 @@ class Series:
     x: Any
     y: Any
     style: Literal["line", "dots", "reference"] = "line"
+    intervals: Any = ()  # the low and high y of each point
 
 
 def lines(
@@ -83,6 +88,9 @@ def lines(
             canvas.label([across.spell(tick)], x, bottom + 12, text_anchor="middle")
             free = x + half + 4
     for one in series:
+        for x, (low, high) in zip(x_of(one.x), y_of(one.intervals)):
+            if np.isfinite(low + high):
+                canvas.add("line", x1=x, x2=x, y1=low, y2=high, stroke=COLOURS[0], opacity=0.5)
         _draw(canvas, one, x_of(one.x), y_of(one.y), colours.get(one.name, SOFT), is_crowded)
 
     centred = {"text_anchor": "middle", "fill": INK}

@@ -18,12 +18,12 @@ from sqlnb.present.charts import Chart, bars
 from sqlnb.present.document import cell
 from sqlnb.present.metrics import metric_grid
 from sqlnb.present.numbers import percent
-from sqlnb.present.report import columns, results
+from sqlnb.present.report import columns, decisions, results
 from sqlnb.present.report.effects import effect_charts
 from sqlnb.present.report.privacy import LEAST_ROWS, Disclosure
 from sqlnb.present.report.rules import rule_table
 from sqlnb.present.report.typical import typical_rows
-from sqlnb.present.report.verdict import headlines, verdict
+from sqlnb.present.report.verdict import can_rank, headlines, verdict
 from sqlnb.present.write import replacing
 from sqlnb.sources import Source
 
@@ -58,8 +58,6 @@ def write_report(
 def _of_results(result: Measures, shown: Disclosure) -> dict[str, Any]:
     positive = None if result.positive is None else shown.class_name(result.positive)
     curves = [results.roc(result, shown), results.calibration(result, positive)]
-    if positive is not None and curves[0]:
-        curves.append(results.gains_curve(result, positive))
     labels = result.confusion.index
     return {
         "rows": result.rows,
@@ -73,6 +71,20 @@ def _of_results(result: Measures, shown: Disclosure) -> dict[str, Any]:
         "confusions": results.confusions(result, shown),
         "curves": [chart for chart in curves if chart],
         "by_class": results.class_table(result, shown) if len(labels) > 2 else None,
+        "decisions": _of_decisions(result, positive),
+        "subgroups": decisions.subgroup_table(result) if result.by else None,
+    }
+
+
+def _of_decisions(result: Measures, positive: str | None) -> dict[str, Any] | None:
+    if positive is None or result.prevalence is None or not can_rank(result):
+        return None
+    return {
+        "charts": [
+            decisions.gains_curve(result, positive),
+            decisions.decision_curve(result, result.prevalence),
+        ],
+        "thresholds": decisions.threshold_table(result, result.prevalence),
     }
 
 

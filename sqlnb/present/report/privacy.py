@@ -34,6 +34,7 @@ _PERSONAL_COLUMN = re.compile(
     rf"(.* )?({_PERSONAL_WORDS}|(first|last|full|family|given) ?name|date of birth)"
     rf"|(.* )?({_PERSONAL_WORDS}|{_PEOPLE}) ?(id|no|nr|num|number|code|key|name)|name|id .*"
 )
+_PERIOD = r"^\d{4}-\d\d-\d\d( 00:00:00)?$"
 _CODE_OR_CONTACT = re.compile(r"\d{5}|(\d\D{0,2}){7}|\w@\w")
 
 
@@ -101,7 +102,8 @@ class Disclosure:
         if self.is_identifier(name):
             return rows[:0]
         is_among_many = self.is_bag(name) or len(rows) > FEW_VALUES
-        return nameable(rows, len(self.sample.labels) if is_among_many else None)
+        common = rows[rows >= _least_rows(len(self.sample.labels), is_among_many=is_among_many)]
+        return common[np.array([_is_plain(value) for value in common.index], dtype=bool)]
 
     def allows(self, condition: specs.Condition) -> bool:
         if self.is_identifier(condition.column):
@@ -154,17 +156,23 @@ class Disclosure:
         return self._held[name]
 
 
-def nameable(rows: pd.Series, among_many_in: int | None) -> pd.Series:
-    """The values that may be named, from their rows. Give the table's rows if they are many."""
-    least: float = LEAST_ROWS
-    if among_many_in is not None:
-        least = max(LEAST_ROWS_AMONG_MANY, LEAST_SHARE_AMONG_MANY * among_many_in)
-    common = rows[rows >= least]
-    is_plain = [
-        len(value) <= LONGEST_NAME and not _CODE_OR_CONTACT.search(value)
-        for value in map(str, common.index)
-    ]
-    return common[np.array(is_plain, dtype=bool)]
+def nameable_groups(keys: pd.DataFrame, rows: pd.Series) -> pd.Series:
+    """Which subgroups may be named. A period may be, since it was asked for."""
+    allowed = rows >= _least_rows(rows.sum(), is_among_many=len(rows) > FEW_VALUES)
+    for name, values in keys.items():
+        texts = values.astype("string").fillna("").str.replace(_PERIOD, "", regex=True)
+        allowed &= texts.map(_is_plain) & (not is_personal(str(name)))
+    return allowed
+
+
+def _least_rows(table_rows: float, *, is_among_many: bool) -> float:
+    if is_among_many:
+        return max(LEAST_ROWS_AMONG_MANY, LEAST_SHARE_AMONG_MANY * table_rows)
+    return LEAST_ROWS
+
+
+def _is_plain(value: str) -> bool:
+    return len(value) <= LONGEST_NAME and not _CODE_OR_CONTACT.search(value)
 
 
 def is_personal(column: str) -> bool:

@@ -1,4 +1,4 @@
-"""A report's charts and tables of the results: errors, ranking, calibration, and decisions."""
+"""A report's charts and tables of the results: mistakes, ranking and calibration."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from sqlnb.present.document import Grid
 from sqlnb.present.numbers import interval, percent
 from sqlnb.present.report.by_value import MOST_CLASSES_DRAWN
 from sqlnb.present.report.privacy import LEAST_ROWS, RARE_CLASSES, Disclosure
-from sqlnb.present.report.verdict import gains
 
 MOST_CLASSES_AT_A_GLANCE = 8
 MOST_MISTAKES = 10
@@ -58,8 +57,8 @@ def roc(result: Measures, shown: Disclosure) -> Chart | None:
         "ROC curves" if len(curves) > 1 else "ROC curve",
         f"{each} The diagonal is chance.",
         [_CHANCE, *curves[:MOST_CURVES]],
-        _shares("1 − specificity"),
-        _shares("sensitivity"),
+        Axis.of_shares("1 − specificity"),
+        Axis.of_shares("sensitivity"),
     )
 
 
@@ -69,27 +68,18 @@ def calibration(result: Measures, positive: str | None) -> Chart | None:
     bins = bins[bins["weight"] / bins["weight"].sum() * result.rows > LEAST_ROWS - 1e-6]
     if bins.empty:
         return None
+    ends = bins.reindex(columns=["low", "high"]).to_numpy()
     top = min(1.1 * bins[["predicted", "observed"]].to_numpy().max(), 1) or 1
     subject = "the prediction" if positive is None else f"“{positive}”"
     return lines(
         "Calibration",
-        "On the diagonal, probabilities mean what they say.",
+        "On the diagonal, probabilities mean what they say. Bars are 95% intervals.",
         [
             Series("perfect", [0, top], [0, top], "reference"),
-            Series("observed", bins["predicted"], bins["observed"], "dots"),
+            Series("observed", bins["predicted"], bins["observed"], "dots", ends),
         ],
-        _shares(f"probability given to {subject}", top),
-        _shares("share that came true", top),
-    )
-
-
-def gains_curve(result: Measures, positive: str) -> Chart:
-    return lines(
-        "Gains",
-        "What is found by taking the highest scores first. The diagonal is chance.",
-        [_CHANCE, Series("model", *gains(result))],
-        _shares("share of all rows that is flagged"),
-        _shares(f"share of “{positive}” that is found"),
+        Axis.of_shares(f"probability given to {subject}", top),
+        Axis.of_shares("share that came true", top),
     )
 
 
@@ -110,7 +100,3 @@ def _with_interval(row: pd.Series, name: str) -> str:
 
 def _whole(number: float) -> str:
     return f"{number:,.0f}"
-
-
-def _shares(title: str, top: float = 1) -> Axis:
-    return Axis(title, 0, top, lambda share: f"{100 * share:.6g}%")

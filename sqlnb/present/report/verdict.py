@@ -1,13 +1,12 @@
 """What a report leads with: one sentence, and the few metrics that suit the prevalence."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sqlnb.evaluate.measures import Measures
-from sqlnb.evaluate.notices import NEGLIGIBLE_LOSS
 from sqlnb.present.numbers import decimal, interval, percent
+from sqlnb.present.report.decisions import gains
 
 RARE = 0.15  # below this prevalence, accuracy says little
 SHORTLISTS = (0.01, 0.05, 0.1, 0.2, 0.3)  # shares of the rows
@@ -20,46 +19,46 @@ class Headline(NamedTuple):
     remark: str
 
 
-def prevalence(result: Measures) -> float:
-    """The positive class's share of the evaluated rows."""
-    support = result.per_class["support"]
-    return float(support[support.index == result.positive].sum() / support.sum())
-
-
-def gains(result: Measures) -> tuple[np.ndarray, np.ndarray]:
-    """The share of all rows that is flagged, and the share of the positive class among them."""
-    roc, share = result.roc[result.roc["class"] == result.positive], prevalence(result)
-    found = roc["sensitivity"].to_numpy()
-    return share * found + (1 - share) * roc["false_positive_rate"].to_numpy(), found
-
-
 def verdict(result: Measures, positive: str | None) -> str:
     """`positive` is the class of interest, as the report names it."""
-    if result.log_loss > result.baseline["log_loss"] * (1 + NEGLIGIBLE_LOSS):
-        ending = ", but its probabilities are worse than no model’s."
-    else:
-        ending = "."
-    if positive is None or math.isnan(result.auc):
-        return (
-            f"The model is right for {percent(result.accuracy)} of the rows, against "
-            f"{percent(result.baseline['accuracy'])} with no model{ending}"
-        )
-    low, _ = result.intervals.get("auc", (result.auc, result.auc))
-    if low <= 0.5 or result.auc <= 0.5:
-        return f"These rows do not show that the model can tell “{positive}” from the rest."
+    accuracy = (
+        f"right for {percent(result.accuracy)} of the rows, against "
+        f"{percent(result.baseline['accuracy'])} with no model"
+    )
+    if positive is None or not can_rank(result):
+        return f"The model is {accuracy}{_reservation(result)}."
+    if result.intervals["auc"][0] <= 0.5 or result.auc <= 0.5:
+        doubt = f"These rows do not show that the model can tell “{positive}” from the rest"
+        return f"{doubt}{_reservation(result, 'and')}."
     how = next(words for least, words in _RANKING if result.auc >= least)
-    if prevalence(result) < RARE:
+    detail = f"it is {accuracy}"
+    if _is_rare(result) or result.accuracy < result.baseline["accuracy"] + 0.05:
         flagged, found = _shortlist(result)
-        detail = (
-            f"the {flagged:.0%} of rows that it scores highest hold "
-            f"{percent(found, 0)} of the cases"
-        )
-    else:
-        detail = (
-            f"it is right for {percent(result.accuracy)} of the rows, against "
-            f"{percent(result.baseline['accuracy'])} with no model"
-        )
-    return f"The model tells “{positive}” from the rest {how}: {detail}{ending}"
+        shortlist = f"the {flagged:.0%} of rows that it scores highest"
+        detail = f"{shortlist} hold {percent(found, 0)} of the cases"
+    return f"The model tells “{positive}” from the rest {how}: {detail}{_reservation(result)}."
+
+
+def can_rank(result: Measures) -> bool:
+    """Whether there is a positive class, and rows both of it and of others."""
+    return result.prevalence is not None and 0 < result.prevalence < 1
+
+
+def _reservation(result: Measures, joiner: str = "but") -> str:
+    """What is clearly wrong with the probabilities, if anything is."""
+    slope, intercept = (result.intervals[f"calibration_{name}"] for name in ("slope", "intercept"))
+    faults = {
+        "worse than no model’s": any("worse than no model" in notice for notice in result.notices),
+        "too extreme": slope[1] < 0.8,
+        "too high": intercept[1] < -0.3,
+        "too low": intercept[0] > 0.3,
+    }
+    fault = next((words for words, is_so in faults.items() if is_so), None)
+    return f", {joiner} its probabilities are {fault}" if fault else ""
+
+
+def _is_rare(result: Measures) -> bool:
+    return result.prevalence is not None and result.prevalence < RARE
 
 
 def headlines(result: Measures) -> list[Headline]:
@@ -68,10 +67,9 @@ def headlines(result: Measures) -> list[Headline]:
             return percent(value) if is_share else decimal(value)
 
         ends = interval(*result.intervals.get(metric, (np.nan, np.nan)), as_percent=is_share)
-        if metric in ("accuracy", "balanced_accuracy", "log_loss", "pr_auc") or not ends:
-            remark = f"{spell(result.baseline.get(metric, np.nan))} with no model"
-        else:
-            remark = f"95% interval {ends}"
+        remark = f"95% interval {ends}" if ends else ""
+        if metric in result.baseline and not (ends and metric == "auc"):
+            remark = f"{spell(result.baseline[metric])} with no model"
         return Headline(name, spell(getattr(result, metric)), remark)
 
     accuracy = headline("Accuracy", "accuracy")
@@ -81,15 +79,16 @@ def headlines(result: Measures) -> list[Headline]:
         headline("ROC AUC", "auc", is_share=False),
         headline("Log loss", "log_loss", is_share=False),
     ]
-    if result.positive is None or math.isnan(result.auc):
+    prevalence = result.prevalence
+    if prevalence is None or not can_rank(result):
         return [accuracy, balanced, *last]
-    if prevalence(result) > 1 - RARE:
+    if prevalence > 1 - RARE:
         return [balanced, sensitivity, headline("Specificity", "specificity"), *last]
-    if prevalence(result) >= RARE:
+    if prevalence >= RARE:
         return [accuracy, sensitivity, headline("Specificity", "specificity"), *last]
-    cases = f"{prevalence(result) * result.rows:,.0f} of {result.rows:,} rows"
+    cases = f"{prevalence * result.rows:,.0f} of {result.rows:,} rows"
     first = [
-        Headline("Prevalence", percent(prevalence(result)), cases),
+        Headline("Prevalence", percent(prevalence), cases),
         headline("PR AUC", "pr_auc", is_share=False),
     ]
     if result.decision.describe():
@@ -101,5 +100,5 @@ def headlines(result: Measures) -> list[Headline]:
 
 def _shortlist(result: Measures) -> tuple[float, float]:
     """A round share of the rows that could hold every case twice, and the cases that it does."""
-    flagged = next(share for share in SHORTLISTS if share >= 2 * prevalence(result))
+    flagged = next((x for x in SHORTLISTS if x >= 2 * (result.prevalence or 0)), SHORTLISTS[-1])
     return flagged, float(np.interp(flagged, *gains(result)))
