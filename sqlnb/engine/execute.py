@@ -27,6 +27,18 @@ def plan_over(rows: Relation, name: str, sql: str) -> Any:
     return rows.query(str(name), traced(sql))
 
 
+def project(rows: Relation, columns: str) -> Relation:
+    """Bind a select list to a relation."""
+    traced(f"-- of those rows\nselect {columns}")
+    return rows.select(str(columns))
+
+
+def restrict(rows: Relation, condition: str) -> Relation:
+    """Bind a condition to a relation. DuckDB takes it as one expression, and never a statement."""
+    traced(f"-- of those rows\nwhere {condition}")
+    return rows.filter(str(condition))
+
+
 def materialize(rows: Relation) -> Relation:
     """Run a relation now, and keep its rows in memory."""
     if tracer.isEnabledFor(logging.DEBUG):

@@ -13,6 +13,7 @@ from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.core.specs import spell
 from sqlnb.engine.database import explain
+from sqlnb.engine.execute import project
 from sqlnb.engine.templates import macros
 from sqlnb.errors import DataError
 from sqlnb.sources.base import Field, Header
@@ -40,7 +41,7 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
             return con.from_arrow(_PolarsStream(rows) if hasattr(rows, "clone") else rows)
         relation = con.from_df(rows)
         if decimals:
-            return relation.select(str(macros("sources/frames.sql").with_decimals(decimals)))
+            return project(relation, macros("sources/frames.sql").with_decimals(decimals))
         return relation
 
     def draw(share: float) -> Relation:

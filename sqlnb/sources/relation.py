@@ -15,7 +15,7 @@ from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.engine.database import columns_of, explained, scratch
-from sqlnb.engine.execute import execute, plan, plan_over
+from sqlnb.engine.execute import execute, materialize, plan, plan_over, project, restrict
 from sqlnb.engine.templates import Sql, identifier, render
 from sqlnb.errors import OptionError
 from sqlnb.sources.base import Family, Field, Header, Source
@@ -113,7 +113,7 @@ class RelationSource(Source):
         try:
             # Parsed elsewhere first, since a syntax error would abort the caller's transaction.
             scratch().extract_statements(f"select 1 where ({condition}\n)")
-            return typed.derive(typed.relation.filter(condition))
+            return typed.derive(restrict(typed.relation, condition))
         except duckdb.Error as error:
             raise OptionError(
                 f"where is not a usable SQL condition (text goes in single quotes). {error}"
@@ -126,8 +126,8 @@ class RelationSource(Source):
         with self.running():
             relation, complete = self._spread(rows)
             if len(set(names)) < len(relation.columns):
-                relation = relation.select(", ".join(map(identifier, dict.fromkeys(names))))
-            return RelationSource(relation.materialize(), self.header, self.con), complete
+                relation = project(relation, ", ".join(map(identifier, dict.fromkeys(names))))
+            return RelationSource(materialize(relation), self.header, self.con), complete
 
     def _spread(self, rows: int) -> tuple[Relation, bool]:
         if self.size <= 5 * rows:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlnb.engine.database import scratch
+from sqlnb.engine.execute import materialize
 from sqlnb.engine.templates import macros
 from sqlnb.sources.base import Source
 from sqlnb.sources.relation import RelationSource
@@ -20,6 +21,6 @@ class RemoteSource(Source):
         con = scratch()
         texts = RelationSource(con.from_df(sent), self.header, con)
         typed = texts.lazy(macros("sources/remote_sample.sql").receive(texts.table, columns))
-        local = RelationSource(typed.materialize(), self.header, con)
+        local = RelationSource(materialize(typed), self.header, con)
         local.header = replace(self.header, fields=columns)  # a date is still known as one
         return local, is_whole
