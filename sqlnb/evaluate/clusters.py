@@ -10,6 +10,8 @@ from sqlnb.evaluate.intervals import share_influence
 from sqlnb.evaluate.outcomes import Outcomes
 from sqlnb.evaluate.totals import Totals
 
+FEWEST_FOR_COVARIANCE = 10
+
 
 class Clusters:
     """`judged` is the classes over which the AUC is a mean."""
@@ -27,17 +29,21 @@ class Clusters:
     @cached_property
     def auc_influence(self) -> pd.DataFrame:
         """Clusters down, and classes across."""
-        curves = {klass: self.curves[klass] for klass in self._judged}
+        curves = {klass: curve for klass, curve in self.curves.items() if klass in self._judged}
         return pd.DataFrame(
             {klass: curve.by_cluster(*curve.auc_influence()) for klass, curve in curves.items()}
         )
 
     @property
     def covariance_factor(self) -> float:
-        """The variance of the summed AUCs, over what it would be if they were unrelated."""
-        influence = self.auc_influence.to_numpy()
-        apart = (influence**2).sum()
-        return float((influence.sum(axis=1) ** 2).sum() / apart) if apart > 1e-30 else 1.0
+        """The variance of the summed AUCs, over what it would be if they were unrelated.
+
+        Where there are too few clusters to tell, it is the most that it could be.
+        """
+        influence = self.auc_influence.fillna(0).to_numpy()
+        if len(influence) < FEWEST_FOR_COVARIANCE or not influence.any():
+            return len(self._judged)
+        return float((influence.sum(axis=1) ** 2).sum() / (influence**2).sum())
 
     @property
     def fewest_of_a_side(self) -> int:

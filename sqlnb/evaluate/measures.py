@@ -149,7 +149,7 @@ def measure(totals: Totals, judged: Judged, sample: Preview, overlaps: Sequence[
         baseline=baseline,
         confusion=_confusion(metrics.confusion, labels),
         per_class=metrics.per_class().set_axis(labels.rename("class")),
-        calibration=metrics.calibration().iloc[:, :3],
+        calibration=metrics.calibration(),
         roc=_roc(metrics, labels),
         thresholds=threshold_table(curve),
         by=judged.subgroups.names if judged.subgroups else (),
@@ -183,9 +183,11 @@ def _roc(metrics: Metrics, labels: pd.Index) -> pd.DataFrame:
 def _subgroups(totals: Totals, judged: Judged) -> pd.DataFrame:
     if judged.subgroups is None:
         return pd.DataFrame()
-    clusters, results = totals.clusters().each("subgroup"), {}
+    clusters = totals.clusters().each("subgroup")
+    none = Totals(totals.outcomes[:0], totals.rankings[:0])
+    results = {}
     for name, part in totals.level("subgroup").each("subgroup").items():
-        metrics = judged.metrics(part, clusters.get(name))
+        metrics = judged.metrics(part, clusters.get(name, none))
         row: dict[str, Any] = {"rows": metrics.rows}
         if metrics.prevalence is not None:
             row["prevalence"] = metrics.prevalence

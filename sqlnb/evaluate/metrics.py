@@ -12,7 +12,6 @@ from sqlnb.evaluate.clusters import Clusters
 from sqlnb.evaluate.curves import Curve, curves_of
 from sqlnb.evaluate.intervals import (
     Interval,
-    Z,  # noqa: F401
     cluster_variance,
     clustered_rows,
     effective_rows,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ from sqlnb.core.specs import Column, respell
 from sqlnb.engine.templates import Sql, render, times
 from sqlnb.evaluate.scored import Scored
 from sqlnb.evaluate.subgroups import Subgroups
-from sqlnb.features.expressions import Expressions
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # so that a logarithm is finite
 PREDICTED = -1  # among the classes that are ranked: whichever was predicted
@@ -29,6 +28,8 @@ _FEWEST_CLUSTERS = 50
 _SCORE_RANGE = 13  # of the scale on which totals.sql rounds
 _ROUGHEST = 50  # steps to each unit of that scale
 
+_HASHES = 2**31  # so many that no two clusters share one
+_FOLD, _CLUSTER = Sql("fold"), Sql("cluster_id")
 _PLACE = ["fold", "cluster", "subgroup"]
 _OUTCOMES = ["label", "class", "tenth", "n", "weight", "squares", "log_loss", "brier", "confidence"]
 _RANKINGS = ["class", "score", "lowest", "highest", "own", "others", "own_squares", "other_squares"]
@@ -46,11 +47,20 @@ class Breakdown:
     cluster: str | None = None  # rows with one value of it are one observation
 
 
-class Rounding(NamedTuple):
-    """How finely scores are rounded: for all the rows, and for a fold, subgroup or cluster."""
+@dataclass(frozen=True)
+class Pass:
+    """One grouping of the judged rows, in passes.sql."""
 
-    whole: float
-    parts: float
+    name: str
+    whole: bool  # whether it totals all the rows
+    parts: list[list[Sql]]  # the keys of each way to keep them apart
+    steps: float | None  # how finely scores are rounded, if they are
+    part_steps: float | None
+    below: int | None = None  # only the clusters that are numbered below this
+
+    @property
+    def keys(self) -> list[Sql]:
+        return [key for part in self.parts for key in part]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +113,21 @@ def fetch_totals(
     elif len(probabilities) == 2:  # one ranking is the other's reverse
         ranked = {positive: confidence}
 
-    # A mean over classes has an interval only if it is known how their errors go together. For
-    # that, rows that are judged alike are a cluster, where no column makes them.
-    alike = [actual, probabilities[0], confidence] if positive is None else []
-    levels = _Levels(read, breakdown, alike, rankings=len(ranked.keys() - {PREDICTED}))
+    by, subgroup = breakdown.subgroups.keys(read) if breakdown.subgroups else ({}, None)
+    keys: dict[Sql, Sql] = dict(by)
+    if breakdown.fold is not None:
+        keys[_FOLD] = read.kept(breakdown.fold)
+    plan = _Plan(breakdown, len(ranked.keys() - {PREDICTED}), list(by))
+    passes = [plan.main()]
+    if breakdown.cluster is not None:
+        group = read.reading(Column(breakdown.cluster, "text"))
+        keys[_CLUSTER] = read.engine.bucket([group], plan.clusters)
+        passes.append(plan.by_cluster())
+    elif positive is None:
+        # A mean over classes has an interval only if it is known how their errors go together.
+        # A sample shows that, with the rows that are judged alike as its clusters.
+        keys[_CLUSTER] = read.engine.bucket([actual, probabilities[0], confidence], _HASHES)
+        passes.append(plan.by_sampled_cluster())
     weight = None if breakdown.weight is None else read.weight(breakdown.weight)
     sql = render(
         "evaluate/totals.sql",
@@ -122,48 +143,47 @@ def fetch_totals(
         p_actual=outcome.probability(actual),
         squares=[times(read.engine.factor(p), p) for p in probabilities],
         ranked={klass + 1: p for klass, p in ranked.items()},
-        keys=levels.keys,
-        levels=levels.sets,
-        subgroup=levels.subgroup,
-        steps=levels.steps,
+        keys=keys,
+        subgroup=subgroup,
+        passes=passes,
         least_probability=LEAST_PROBABILITY,
     )
     return _parted(source.fetch(sql), snapshot)
 
 
-class _Levels:
-    """What totals.sql groups by besides all the rows, and how much detail that leaves room for."""
+class _Plan:
+    """The passes, with as much detail as leaves their results small."""
 
-    def __init__(
-        self, read: Expressions, breakdown: Breakdown, cluster: list[Sql], rankings: int
-    ) -> None:
-        subgroups = breakdown.subgroups
-        is_exact = breakdown.rows * rankings <= EXACT_SCORES
-        by: dict[Sql, Sql] = {}
-        self.subgroup = None
-        if subgroups is not None:
-            by, self.subgroup = subgroups.keys(read)
-        self.keys = dict(by)
-        self.sets = [list(by)] if by else []
-        parts = subgroups.count if subgroups else 1
-        if breakdown.cluster is not None:
-            cluster = [read.reading(Column(breakdown.cluster, "text"))]
-        if cluster:
-            clusters = max(MOST_CLUSTERS // (rankings * parts), _FEWEST_CLUSTERS)
-            self.keys[Sql("cluster_id")] = read.engine.bucket(
-                cluster, 2**31 if is_exact else clusters
-            )
-            self.sets.append([Sql("cluster_id"), *by])
-            parts *= clusters
-        if breakdown.fold is not None:
-            self.keys[Sql("fold")] = read.kept(breakdown.fold)
-            self.sets.append([Sql("fold")])
-            parts = max(parts, breakdown.folds)
-        self.steps = None if is_exact else Rounding(_steps(rankings), _steps(rankings * parts))
+    def __init__(self, breakdown: Breakdown, rankings: int, by: list[Sql]) -> None:
+        self._breakdown = breakdown
+        self._rankings = rankings
+        self._by = by
+        self._scores = max(breakdown.rows * rankings, 1)
+        self._is_exact = self._scores <= EXACT_SCORES
+        self._subgroups = breakdown.subgroups.count if breakdown.subgroups else 1
+        fitting = max(MOST_CLUSTERS // (rankings * self._subgroups), _FEWEST_CLUSTERS)
+        self.clusters = _HASHES if self._is_exact else fitting
 
+    def main(self) -> Pass:
+        parts = [self._by] if self._by else []
+        most = self._subgroups
+        if self._breakdown.fold is not None:
+            parts.append([_FOLD])
+            most = max(most, self._breakdown.folds)
+        return Pass("all", True, parts, self._steps(1), self._steps(most))
 
-def _steps(rankings: int) -> float:
-    return max(SCORE_STEPS / (_SCORE_RANGE * rankings), _ROUGHEST)
+    def by_cluster(self) -> Pass:
+        steps = self._steps(self.clusters * self._subgroups)
+        return Pass("cluster", False, [[_CLUSTER, *self._by]], steps, steps)
+
+    def by_sampled_cluster(self) -> Pass:
+        below = int(_HASHES * SCORE_STEPS / self._scores) if self._scores > SCORE_STEPS else None
+        return Pass("cluster", False, [[_CLUSTER, *self._by]], None, None, below)
+
+    def _steps(self, parts: int) -> float | None:
+        if self._is_exact:
+            return None
+        return max(SCORE_STEPS / (_SCORE_RANGE * self._rankings * parts), _ROUGHEST)
 
 
 def _parted(found: pd.DataFrame, snapshot: Snapshot) -> Totals:
