@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.specs import Rule
 from sqlnb.features.target import typed_labels
 from sqlnb.present.document import Displayed, Document, Grid
 from sqlnb.present.numbers import percent
@@ -73,7 +74,7 @@ class Case(Displayed, dict[str, Any]):
         for label, probability in self.ranking[: self._output.top_k or CLASSES_SHOWN].to_numpy():
             own = self.reasons[self.reasons["class"] == label]
             sides = (own[own["evidence"] >= WEAKEST], own[own["evidence"] <= -WEAKEST])
-            cells = ([str(label)], [percent(probability)], *map(_in_words, sides))
+            cells = ([str(label)], [percent(probability)], *map(self._in_words, sides))
             rows += zip_longest(*cells, fillvalue="")
         prediction = self[self._names.prediction]
         return Document(
@@ -99,12 +100,13 @@ class Case(Displayed, dict[str, Any]):
         """Probabilities that differ only by rounding are a tie, as they are in `predict`."""
         return np.argsort(-np.log(self.probabilities + 1e-320).round(10), kind="stable")
 
-
-def _in_words(reasons: pd.DataFrame) -> list[str]:
-    lines = [
-        f"{reason.evidence:+.1f} {reason.feature} = {reason.value}"
-        for reason in reasons[:REASONS_SHOWN].itertuples()
-    ]
-    return (
-        [*lines, f"and {len(reasons) - len(lines):,} more"] if len(reasons) > len(lines) else lines
-    )
+    def _in_words(self, reasons: pd.DataFrame) -> list[str]:
+        rules = [f.name for f in self._card.structure.features if isinstance(f, Rule)]
+        lines = []
+        for _, feature, value, evidence in reasons[:REASONS_SHOWN].to_numpy():
+            finding = f"{feature} = {value}"
+            if feature in rules:
+                finding = f"{'meets' if value == '1' else 'fails'} {feature}"
+            lines.append(f"{evidence:+.1f} {finding}")
+        more = len(reasons) - len(lines)
+        return [*lines, f"and {more:,} more"] if more else lines
