@@ -77,6 +77,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         min_samples_leaf: int | None = None,
         n_trees: int | None = None,
         max_features: int | None = None,
+        group_by: str | None = None,
         seed: int = 0,
     ) -> None:
         # scikit-learn reads the parameters from this signature, and wants each kept as given.

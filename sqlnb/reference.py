@@ -5,10 +5,11 @@ floats, with NaN for a missing number or boolean, and of objects, with None for 
 """
 
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import reduce
 from itertools import compress
@@ -16,6 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from dateutil.parser import parse, parserinfo
 from scipy.special import entr, logsumexp, ndtr, ndtri, rel_entr
 
 from sqlnb.core import missing, specs
@@ -24,6 +26,7 @@ from sqlnb.core.structure import Structure
 from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally
 
 Rows: TypeAlias = pd.DataFrame
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def _normal(x: Any, mean: float, variance: float) -> Any:
@@ -113,6 +116,38 @@ def _read_boolean(x: Any, column: specs.Column) -> float | None:
     return 0.0 if word in ("false", "f", "no", "n", "0", "0.0") else None
 
 
+def _read_time(x: Any, column: specs.Column) -> float | None:
+    if not isinstance(x, date):
+        text = _cleaned(str(x))
+        if text in (*missing.MISSING_SPELLINGS, *column.missing):
+            return None
+        is_year_last = not text[:4].isdigit()
+        x = parse(text, _TwoDigitYears(), dayfirst=column.day_first and is_year_last)
+    moment = x if isinstance(x, datetime) else datetime(x.year, x.month, x.day)
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(seconds=1)
+
+
+class _TwoDigitYears(parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
+
+
+def _derived(column: specs.Derived, *sources: float) -> float:
+    if np.isnan(sources).any():
+        return np.nan
+    if column.formula == "date from":
+        return reduce(lambda date, part: 100 * date + part, sources)
+    if len(sources) == 2:
+        x, y = sources
+        if column.formula == "ratio":
+            return x / y if abs(y) > 1e-100 else np.nan
+        return (x - y) / (86_400 if column.formula == "days between" else 1)
+    moment = _EPOCH + timedelta(seconds=sources[0])
+    if column.formula == "date":
+        return moment.year * 10_000 + moment.month * 100 + moment.day
+    return moment.isoweekday() if column.formula == "weekday" else getattr(moment, column.formula)
+
+
 def _read_list(x: Sequence[str | None], column: specs.Column) -> list[str]:
     return [_cleaned(tag) if column.cleaned else tag for tag in x if tag is not None]
 
@@ -122,6 +157,7 @@ READERS: dict[str, Callable[[Any, specs.Column], Any]] = {
     "number": _read_number,
     "boolean": _read_boolean,
     "list": _read_list,
+    "time": _read_time,
 }
 
 
@@ -320,32 +356,65 @@ def _capped(overall: float, by_class: list[float]) -> float:
 
 
 def _tuned_evidence(model: Snapshot, rows: Rows, frequencies: np.ndarray) -> np.ndarray:
-    """Each class's offset, plus weight * ln((observed + s) / (expected + s)) for each feature."""
+    """Each class's offset, plus weight * evidence for each feature and each of its smoothings."""
     fitted = model.structure.fitted
     assert fitted is not None
-    total = np.tile([fitted.offsets.get(label, 0.0) for label in model.classes], (len(rows), 1))
+    offsets = np.array([fitted.offsets.get(label, 0.0) for label in model.classes])
+    total = np.tile(offsets * (not fitted.carriers), (len(rows), 1))
     for feature in model.structure.features:
         values, table = _table(model, feature)
-        pseudo_weight, spread = fitted.smoothing[feature.name]
-        shares = (
-            table.sum(0) / (table.sum() or 1) if isinstance(feature, specs.Bag) else frequencies
-        )
-        expected_ratio = np.ones_like(table)
-        if isinstance(feature, specs.Interaction):
-            lending = reduce(np.kron, [_lending(part, spread) for part in feature.parts])
-            sizes = [len(part.values) for part in feature.parts]
-            for part, codes in zip(feature.parts, np.unravel_index(range(len(table)), sizes)):
-                own = _lending(part, spread) @ np.eye(len(part.values))[codes].T @ table
-                expected = np.outer(own.sum(axis=1), shares)
-                expected_ratio *= ((own + pseudo_weight) / (expected + pseudo_weight))[codes]
-            table = lending @ table
-        elif isinstance(feature, specs.Binned):
-            table = _lending(feature, spread) @ table
-        expected = np.outer(table.sum(axis=1), shares) * expected_ratio
-        logs = np.log((table + pseudo_weight) / (expected + pseudo_weight))
-        logs = np.vstack([logs, np.zeros(len(frequencies))])
-        total += fitted.weights[feature.name] * _look_up(model, feature, rows, values, logs)
+        is_bag = isinstance(feature, specs.Bag)
+        shares = table.sum(0) / (table.sum() or 1) if is_bag else frequencies
+        scores = np.zeros_like(table) + fitted.carriers.get(feature.name, 0) * offsets
+        for weight, pseudo_weight, spread, *is_line in fitted.mixture(feature.name):
+            if any(is_line):
+                scores += weight * _line(feature, table, pseudo_weight)
+            else:
+                scores += weight * _log_ratio(feature, values, table, shares, pseudo_weight, spread)
+        total += _look_up(model, feature, rows, values, np.vstack([scores, 0 * offsets]))
     return total
+
+
+def _log_ratio(
+    feature: specs.Feature,
+    values: list[str],
+    table: np.ndarray,
+    shares: np.ndarray,
+    pseudo_weight: float,
+    spread: float,
+) -> np.ndarray:
+    """ln((observed + s) / (expected + s)). A combination also expects its parts' own ratios."""
+
+    def ratio(observed: np.ndarray, known: Any = 1) -> np.ndarray:
+        expected = np.outer(observed.sum(axis=1), shares) * known
+        return (observed + pseudo_weight) / (expected + pseudo_weight)
+
+    known = np.ones_like(table)
+    if isinstance(feature, specs.Cross):
+        for names in zip(*(value.split(" | ") for value in values)):
+            known *= ratio(pd.DataFrame(table).groupby(np.array(names)).transform("sum").to_numpy())
+    elif isinstance(feature, specs.Interaction):
+        sizes = [len(part.values) for part in feature.parts]
+        for part, codes in zip(feature.parts, np.unravel_index(range(len(table)), sizes)):
+            own = np.eye(len(part.values))[codes].T @ table
+            known *= ratio(_lending(part, spread) @ own)[codes]
+        table = reduce(np.kron, [_lending(part, spread) for part in feature.parts]) @ table
+    elif isinstance(feature, specs.Binned):
+        table = _lending(feature, spread) @ table
+    return np.log(ratio(table, known))
+
+
+def _line(feature: specs.Feature, table: np.ndarray, pseudo_weight: float) -> np.ndarray:
+    """Linear discriminant analysis of the ranges' normal scores, with means shrunk towards 0."""
+    assert isinstance(feature, specs.Binned)
+    ranges = table[: len(feature.cuts) + 1]
+    sizes, total = ranges.sum(axis=1), ranges.sum() + 2 * pseudo_weight
+    ranks = (np.cumsum(sizes) - sizes / 2 + pseudo_weight) / total
+    z = 4.91 * (ranks**0.14 - (1 - ranks) ** 0.14)
+    z -= sizes @ z / total
+    means = z @ ranges / (ranges.sum(axis=0) + pseudo_weight)
+    variance = (sizes @ z**2 + 2 * pseudo_weight - z @ ranges @ means) / total
+    return np.vstack([(np.outer(z, means) - means**2 / 2) / variance, 0 * table[len(ranges) :]])
 
 
 def _lending(part: specs.Coded, spread: float) -> np.ndarray:
@@ -399,7 +468,12 @@ def _observations(
     structure: Structure, feature: specs.Feature, rows: Rows
 ) -> list[Mapping[str, float]]:
     """For each row, the values of a feature that it holds, and how much of each."""
-    records: list[Any] = rows[list(feature.columns)].to_dict("records") or [{}] * len(rows)
+    records: list[Any] = rows[list(structure.sources(feature))].to_dict("records") or [{}] * len(
+        rows
+    )
+    for column in (column for column in structure.derived if column.name in feature.columns):
+        for record in records:
+            record[column.name] = _derived(column, *(record[name] for name in column.sources))
     if isinstance(feature, specs.CountColumns):
         return [{name: x for name, x in record.items() if x > 0} for record in records]
     if isinstance(feature, specs.Text):
@@ -451,6 +525,10 @@ def _category(structure: Structure, feature: specs.Feature, record: dict[str, An
         case specs.Rule():
             results = list(map(holds, feature.conditions))
             return "0" if False in results else None if None in results else "1"
+        case specs.Cross():
+            names = [_category(structure, part, record) for part in feature.parts]
+            escaped = [re.sub(r"[\\|]", r"\\\g<0>", name) for name in names if name is not None]
+            return " | ".join(escaped) if len(escaped) == len(names) else None
         case specs.Interaction():
             parts = [(part.column, _category(structure, part, record)) for part in feature.parts]
             return (

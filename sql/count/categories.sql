@@ -2,32 +2,32 @@
 {% import "count/shared.sql" as shared with context %}
 
 {# The fastest way for many rows: one grouping set a feature. Each set has its own hash table. #}
-{% macro side_by_side(categories) -%}
-categories as (
-    select {{ shared.keys() }}, {{ categories | map(attribute="key") | commas }}, {{ shared.totals() }}
+{% macro side_by_side(sets, number) -%}
+grouped_{{ number | integer }} as (
+    select {{ shared.keys() }}{% for one in sets %}, {{ one.by | commas }}{% endfor %}, {{ shared.totals() }}
     from counted_rows
     group by grouping sets (
-{% for category in categories %}
-        ({{ shared.keys() }}, {{ category.key }}){% if not loop.last %},{% endif +%}
+{% for one in sets %}
+        ({{ shared.keys() }}, {{ one.by | commas }}){% if not loop.last %},{% endif +%}
 {% endfor %}
     )
 )
 {%- endmacro %}
 
-{% macro named_side_by_side(categories) -%}
+{% macro named_side_by_side(sets, number) -%}
 select 'count', {{ shared.place() }},
            case
-{% for category in categories %}
-               when {{ category.key }} is not null then {{ category.feature | string }}
+{% for one in sets %}
+               when {{ one.by[0] }} is not null then {{ one.feature | string }}
 {% endfor %}
            end,
            case
-{% for category in categories %}
-               when {{ category.key }} is not null then {{ category.name(category.key) }}
+{% for one in sets %}
+               when {{ one.by[0] }} is not null then {{ one.value }}
 {% endfor %}
            end,
            n, weight
-    from categories
+    from grouped_{{ number | integer }}
 {%- endmacro %}
 
 {# For few rows or many features: keys of one type stacked into one column, and one hash table. #}

@@ -15,9 +15,9 @@ counted_rows as (
 class_rows as (
     select {{ shared.keys() }}, {{ shared.totals() }} from counted_rows group by {{ shared.keys() }}
 ),
-{% if side_by_side %}
-{{ by_category.side_by_side(side_by_side) }},
-{% endif %}
+{% for sets in side_by_side %}
+{{ by_category.side_by_side(sets, loop.index) }},
+{% endfor %}
 {% for group in stacked %}
 {{ by_category.stacked(group, loop.index) }},
 {% endfor %}
@@ -33,10 +33,10 @@ class_rows as (
 named_counts as (
     select 'class' as part, {{ shared.place() }}, {{ no_text }} as feature, {{ no_text }} as value, n, weight
     from class_rows
-{% if side_by_side %}
+{% for sets in side_by_side %}
     union all
-    {{ by_category.named_side_by_side(side_by_side) }}
-{% endif %}
+    {{ by_category.named_side_by_side(sets, loop.index) }}
+{% endfor %}
 {% for group in stacked %}
     union all
     {{ by_category.named_stacked(group, loop.index) }}

@@ -57,6 +57,10 @@ struct_pack({% for alias in carried %}{{ alias }} := __nb_state.{{ alias }}, {% 
 -- Each column in the type that the model knows.
 {% elif step == "cleaned" %}
 -- Text with plain spaces, without padding, and in Unicode's composed form.
+{% elif step == "split_dates" %}
+-- Dates that were not plainly ISO dates, taken apart.
+{% elif step == "derived" %}
+-- Numbers that are computed from the columns.
 {% elif step == "parsed" %}
 -- A second look at text that was not plainly a number.
 {% elif step == "values_read" %}

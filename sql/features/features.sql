@@ -28,6 +28,11 @@ coalesce({{ found }}, case when {{ x }} is not null then {{ other | integer }}
 ({{ outer }} - 1) * {{ inner_size | integer }} + {{ inner }}
 {%- endmacro %}
 
+{# NULL if any of the texts is. #}
+{% macro joined(texts, separator) -%}
+({% for text in texts %}{{ text }}{% if not loop.last %} || {{ separator | string }} || {% endif %}{% endfor %})
+{%- endmacro %}
+
 {% macro condition(x, test, members) -%}
 {% if members is not none %}{{ engine.among(x, members) }}
 {%- elif test.upper is none %}{{ x }} >= {{ test.lower | double }}

@@ -83,6 +83,7 @@ coalesce({{ number }}, case when {{ is_present(text, absent) }} then coalesce({{
 {%- if otherwise %}, {{ otherwise }}{% endif %}) end)
 {%- endmacro %}
 
+{% macro if_present(text, absent, then) %}case when {{ is_present(text, absent) }} then {{ then }} end{% endmacro %}
 {% macro is_present(text, absent) %}{{ text }} is not null and {{ engine.position(absent, text) }} is null{% endmacro %}
 
 {# A number as a category: 1 and 1.0 are both '1'. #}

@@ -1,5 +1,5 @@
 {% import "score/join_values.sql" as find with context %}
-{% set has_values = inputs.categories or inputs.readings or inputs.tokens or inputs.amounts or inputs.has_trees %}
+{% set has_values = inputs.categories or inputs.crosses or inputs.readings or inputs.tokens or inputs.amounts or inputs.has_trees %}
 {% set score %}{% if has_zeros %}least(greatest(score, {{ log_zero | double }}), {{ (-log_zero) | double }}){% else %}score{% endif %}{% endset %}
 {% set amount %}{% if inputs.amounts %}amount * {% endif %}{% endset %}
 -- Every input row, with its most probable class and the probability of each class.

@@ -6,6 +6,11 @@ select __nb_row, unnest({{ engine.strings(expressions | list) }}) as {{ key }},
     from input_rows
 {%- endmacro %}
 
+{# The parts of crosses that take a column's own values, and so need no cells. #}
+{% macro whole_parts() -%}
+select unnest({{ engine.strings(inputs.whole_parts | map("first") | list) }}) as feature, unnest({{ engine.integers(inputs.whole_parts | map(attribute=1) | list) }}) as part
+{%- endmacro %}
+
 {% macro feature_values() -%}
 {% set one %}{% if inputs.amounts %}, 1 as amount{% endif %}{% endset %}
 {% set more = joiner() %}
@@ -40,6 +45,22 @@ row_values as (
 {% else %}
     select __nb_row, feature, category as value{{ one }} from categories
 {% endif %}
+{% endif %}
+{% if inputs.crosses %}
+{% if more() %}
+    union all
+{% endif %}
+    select __nb_row, feature, string_agg(category, {{ separator | string }} order by part asc) as value{{ one }}
+    from (
+        {{ whole_parts() }}, __nb_row, unnest({{ engine.list(inputs.whole_parts | map("last")) }}) as category
+        from input_rows
+{% if inputs.readings %}
+        union all by name
+        select __nb_row, feature, part, category from categories
+        where list_contains({{ engine.strings(inputs.crosses) }}, feature)
+{% endif %}
+    )
+    group by __nb_row, feature
 {% endif %}
 {% for feature, tokens in inputs.tokens.items() %}
 {% if more() %}
@@ -96,7 +117,12 @@ categories as (
     select __nb_row, feature, part, column_name,
            arg_min(category, case when equals is not null then 1 when coalesce(lower, upper) is not null then 2 else 3 end) as category
     from column_values
-    join (select distinct * exclude (value) from {{ tables.cells }}) using (column_name)
+    join (
+        select distinct * exclude (value) from {{ tables.cells }}
+{% if inputs.crosses %}
+        anti join ({{ whole_parts() }}) using (feature, part)
+{% endif %}
+    ) using (column_name)
     where case
         when text is null and number is null then is_missing
         when equals is not null then text = equals

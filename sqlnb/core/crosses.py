@@ -1,7 +1,7 @@
 """The names of a cross's values, to and from the names of its parts' values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ SEPARATOR = " | "
 ESCAPES = (("\\", "\\\\"), ("|", "\\|"))  # in this order
 
 
-def join_names(parts: Sequence[Sequence[str]]) -> np.ndarray:
+def join_names(parts: Iterable[Iterable[str]]) -> np.ndarray:
     """One name for each combination. `parts` has a name for each combination in each part."""
     names = [SEPARATOR.join(map(_escaped, combination)) for combination in zip(*parts)]
     return np.array(names, dtype=object)

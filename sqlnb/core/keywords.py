@@ -71,6 +71,7 @@ class StructureKeywords(TypedDict, total=False):
     features: Names | Mapping[str, Kind | None] | None
     kinds: Mapping[str, Kind] | None
     exclude: Names | None
+    group_by: str | None
     seed: int | None
     ngrams: int | None
     min_count: int | None

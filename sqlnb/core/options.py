@@ -83,6 +83,7 @@ class Options(Settings):
     features: Any = _option(None, "The only columns to use, with or without their kinds.")
     kinds: Any = _option(None, "Kinds to use in place of the inferred ones.")
     exclude: Any = _option((), "Columns to leave out.")
+    group_by: str | None = _option(None, "A column of ids whose rows are held out together.")
     seed: int = _option(0, "Fixes all sampling.", within=(0, 2**31 - 1))
 
     ngrams: int = _option(1, "The longest run of words that is a token.", within=(1, 5))
@@ -127,6 +128,7 @@ class ColumnUse:
 
     cuts_numbers: bool = False  # it chooses every number's ranges itself
     reads_prose: bool = True
+    reads_dates: bool = False  # it derives numbers from them itself
 
 
 def names_in(value: str | Sequence[str] | None) -> list[str]:

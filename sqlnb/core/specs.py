@@ -23,7 +23,9 @@ OTHER = "(other)"
 ANY_NUMBER = LARGEST  # a cut that every finite number is below, to part them from missing values
 
 ColumnType = Literal["number", "text", "boolean", "list", "time"]  # a time is read in seconds
-Formula = Literal["date", "month", "day", "weekday", "hour", "difference", "ratio", "days between"]
+Formula = Literal[
+    "date", "month", "day", "weekday", "hour", "difference", "ratio", "days between", "date from"
+]
 
 
 def spell(number: float) -> str:
@@ -50,6 +52,7 @@ class Column:
     booleans: tuple[str, str] = ("false", "true")  # its text, if a reader takes NO and YES so
     cleaned: bool = False  # whether text is read as `missing.clean` leaves it
     rewrites: tuple[tuple[str, str], ...] = ()  # replacements in its text, such as of a unit
+    day_first: bool = False  # in a date that is written with its year last
 
     def name_of(self, reading: str | float) -> str:
         """A value as it is named in the counts."""
@@ -62,7 +65,8 @@ class Column:
 class Derived(Column):
     """A number that is computed from source columns. Features read it like any other column.
 
-    A date is the number YYYYMMDD, and Monday is weekday 1.
+    A date is the number YYYYMMDD, whether of a time or from columns of the month and day and
+    perhaps the year. Monday is weekday 1.
     """
 
     formula: Formula = "difference"

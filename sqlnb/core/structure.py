@@ -64,11 +64,17 @@ class Fitted:
     """What method="tuned" fitted on its sample."""
 
     weights: dict[str, Any]  # by feature
-    smoothing: dict[str, list[float]]  # by feature that is smoothed in one way
+    smoothing: dict[str, list[float]]  # by feature, where there are no `mixtures`
     offsets: dict[str, float]  # by class
-    # By feature that is smoothed in several ways: each one's weight, and then its smoothing.
-    mixtures: dict[str, list[list[float]]] = field(default_factory=dict)
+    # By feature: a weight and then a smoothing, for each way in which its counts are used.
+    mixtures: dict[str, list[list[Any]]] = field(default_factory=dict)
+    # The features whose scores hold the offsets, with each one's share. Then a row of which
+    # nothing is known gets the priors.
+    carriers: dict[str, float] = field(default_factory=dict)
     group: str | None = None  # the column whose equal values were held out together
+
+    def mixture(self, feature: str) -> list[list[Any]]:
+        return self.mixtures.get(feature) or [[self.weights[feature], *self.smoothing[feature]]]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from sqlnb.features.expressions import Expressions
 from sqlnb.features.readings import GroupKey
 
 MOST_GROUPING_SETS = 40  # each takes some 8 MB a thread, and a millisecond to plan
+MOST_KEYS = 60  # in one GROUP BY, beside the label and the fold; Spark takes 64
 NUMBERS_PER_SUM = 400
 
 
@@ -28,7 +29,7 @@ def count_sql(
     row_weight = None if weight is None else read.weight(weight)
     row_fold = None if fold is None else read.kept(fold)
     keep = [name for name in (label.key, row_fold, row_weight) if name]
-    categories, bags, amounts, numbers = [], [], [], []
+    categories, crosses, bags, amounts, numbers = [], [], [], [], []
     for feature in read.structure.features:
         entry: dict[str, Any] = {"feature": feature.name}
         if isinstance(feature, specs.Numeric):
@@ -39,17 +40,18 @@ def count_sql(
                 amounts.append(entry | {"column": name, "x": x})
         elif isinstance(feature, specs.Text | specs.Tags):
             bags.append(entry | {"tokens": read.token_rows(feature, Sql("counted_rows"), keep)})
+        elif isinstance(feature, specs.Cross):
+            crosses.append(_grouping_set(read, feature))
         else:
-            categories.append(entry | _group_key(read, feature)._asdict())
+            categories.append(feature)
 
-    side_by_side, stacked = [], defaultdict(list)
-    for category in categories:
+    side_by_side, stacked = crosses, defaultdict(list)
+    for feature in categories:
         if is_small or len(categories) > MOST_GROUPING_SETS:
-            stacked[category["type"]].append(category)
-        else:  # two features may share an expression, but each needs a set of its own
-            side_by_side.append(
-                category | {"key": read.steps.rename("feature_keys", "key", category["key"])}
-            )
+            key = _group_key(read, feature)
+            stacked[key.type].append({"feature": feature.name, **key._asdict()})
+        else:
+            side_by_side.append(_grouping_set(read, feature))
     return render(
         "count/count.sql",
         read.dialect,
@@ -59,7 +61,7 @@ def count_sql(
         label_name=label.name(label.key),
         weight=row_weight,
         fold=row_fold,
-        side_by_side=side_by_side,
+        side_by_side=_within_key_limit(side_by_side),
         stacked=list(stacked.values()),
         # A long list falls out of the processor's cache, but each further one is a scan to plan.
         stacked_at_once=max(24, len(categories) // (2 if is_small else 12) + 1),
@@ -69,6 +71,28 @@ def count_sql(
         checks=read.checks,
         most_rows=most_rows,
     )
+
+
+def _grouping_set(read: Expressions, feature: specs.Feature) -> dict[str, Any]:
+    """Two features may share an expression, but each needs keys of its own to be known by."""
+    parts = feature.parts if isinstance(feature, specs.Cross) else (feature,)
+    found = [_group_key(read, part) for part in parts]
+    keys = [read.steps.rename("feature_keys", "key", key.key) for key in found]
+    names = [key.name(alias) for key, alias in zip(found, keys)]
+    value = read.cross_name(feature, names) if isinstance(feature, specs.Cross) else names[0]
+    return {"feature": feature.name, "by": keys, "value": value}
+
+
+def _within_key_limit(sets: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    batches: list[list[dict[str, Any]]] = []
+    room = 0
+    for entry in sets:
+        if len(entry["by"]) > room:
+            batches.append([])
+            room = MOST_KEYS
+        batches[-1].append(entry)
+        room -= len(entry["by"])
+    return batches
 
 
 def _group_key(read: Expressions, feature: specs.Feature) -> GroupKey:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from sqlnb.core import limits, specs
+from sqlnb.core.crosses import join_names, split_names
 from sqlnb.core.specs import Column, respell
 from sqlnb.core.structure import Structure
 from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally, pool, summed
@@ -167,11 +168,17 @@ def _respelled(frame: pd.DataFrame, structure: Structure) -> pd.DataFrame:
     frame = frame.copy()
     if structure.target.column.type == "number":
         frame["class"] = frame["class"].map(respell, na_action="ignore")
-    numbers = frame["feature"].isin(
-        feature.name
-        for feature in structure.features
-        if isinstance(feature, specs.Categorical)
-        and structure.column[feature.column].type == "number"
-    )
-    frame.loc[numbers, "value"] = frame.loc[numbers, "value"].map(respell)
+    for feature in structure.features:
+        parts = feature.parts if isinstance(feature, specs.Cross) else (feature,)
+        are_numbers = [
+            isinstance(part, specs.Categorical) and structure.column[part.column].type == "number"
+            for part in parts
+        ]
+        if any(are_numbers) and (rows := frame["feature"] == feature.name).any():
+            values = frame.loc[rows, "value"].tolist()
+            names = split_names(values, len(parts)) if len(parts) > 1 else [values]
+            names = [
+                list(map(respell, n)) if is_one else n for n, is_one in zip(names, are_numbers)
+            ]
+            frame.loc[rows, "value"] = join_names(names) if len(parts) > 1 else names[0]
     return frame

@@ -15,8 +15,11 @@ INPUT = "__nb_input"
 FIRST_STEPS = (
     "readings",
     "cleaned",
+    "split_dates",
+    "date_fields",
     "parsed",
     "values_read",
+    "derived",
     "feature_values",
     "combinations",
     "feature_keys",

@@ -83,7 +83,8 @@ class Trial:
         if self.splitting.key is not None:
             self.source.header.find(self.splitting.key, "which the folds are made from")
         exclude = [*names_in(options.exclude), *names_in(self.splitting.key)]
-        return survey_of(self.source, self.target, replace(options, exclude=exclude))
+        options = replace(options, exclude=exclude, group_by=self.splitting.group_by)
+        return survey_of(self.source, self.target, options)
 
     def out_of_fold(self, options: Options) -> list[OutOfFold]:
         """A method's scores for the test rows of each repeat."""

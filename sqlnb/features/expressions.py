@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from sqlnb.core import specs
+from sqlnb.core import crosses, specs
 from sqlnb.core.specs import Column, Feature
 from sqlnb.engine.templates import Sql, macros
 from sqlnb.features import trees
@@ -22,17 +22,36 @@ class Expressions(Readings):
     def _feature(self) -> Any:
         return macros("features/features.sql", self.dialect)
 
-    def category(self, feature: specs.Categorical) -> tuple[Sql, Column]:
-        """An open feature's value, and the column type in which to compare it."""
+    def category(self, feature: specs.Categorical | specs.Cross) -> tuple[Sql, Column]:
+        """An open or crossed feature's value, and the column type in which to compare it."""
+        if isinstance(feature, specs.Cross):
+            name = self.cross_name(feature, list(map(self.part_name, feature.parts)))
+            return self.steps.define("combinations", "cross", name), Column(feature.name, "text")
         column = self.structure.column[feature.column]
         if not feature.missing_is_value:
             return self.reading(column), column
         named = self._feature.or_else(self.name_of(column, self.reading(column)), specs.MISSING)
         return self.steps.define("feature_values", "category", named), replace(column, type="text")
 
-    def place(self, feature: specs.Categorical, values: Collection[str]) -> Sql:
+    def part_name(self, part: specs.Binned | specs.Categorical) -> Sql:
+        if isinstance(part, specs.Binned):
+            return self.name_of_code(part, self.code(part))
+        value, column = self.category(part)
+        return self.name_of(column, value)
+
+    def escaped(self, part: specs.Binned | specs.Categorical, name: Sql) -> Sql:
+        """The name of a part's value, as it stands in that of a cross."""
+        is_text = self.structure.column[part.column].type == "text"
+        return self._read.rewritten(name, crosses.ESCAPES) if is_text else name
+
+    def cross_name(self, feature: specs.Cross, names: Sequence[Sql]) -> Sql:
+        return self._feature.joined(
+            list(map(self.escaped, feature.parts, names)), crosses.SEPARATOR
+        )
+
+    def place(self, feature: specs.Categorical | specs.Cross, values: Collection[str]) -> Sql:
         """The position of an open feature's value among some that were counted, or NULL."""
-        if feature.missing_is_value:
+        if isinstance(feature, specs.Cross) or feature.missing_is_value:
             value, column = self.category(feature)
             return self.finder(column, values)(value)
         column = self.structure.column[feature.column]

@@ -11,6 +11,7 @@ from sqlnb.core import specs
 from sqlnb.core.options import ColumnUse, Options
 from sqlnb.core.specs import Column, Feature, spell
 from sqlnb.features.column_types import is_named_like_a_code, refuse_stray
+from sqlnb.features.dates import date_column
 from sqlnb.features.profile import Profile
 from sqlnb.sources import Field
 
@@ -48,6 +49,8 @@ def infer(
     if field.family == "list" and wanted:
         tags = tags_feature(name, {}, options)
         return Proposal(Column(name, "list", cleaned=True), tags, "a list of tags")
+    if use.reads_dates and (dates := date_column(field, profile)):
+        return Proposal(dates, specs.Binned(name, name), "a date")
     if not wanted and (reason := _unusable(field, profile)):
         return Proposal(column, None, reason)
     if _is_flag(profile):

@@ -7,13 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from sqlnb.core.missing import LARGEST, LONG_NUMBER, MISSING_SPELLINGS
-from sqlnb.core.specs import Column
+from sqlnb.core.specs import Column, Derived
 from sqlnb.core.structure import Structure
 from sqlnb.engine.steps import Steps
 from sqlnb.engine.templates import Sql, engine, macros, quoting
+from sqlnb.features import dates
 from sqlnb.sources import Header
 
-_TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false"}
+_TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false", "time": "a date"}
 
 
 def unreadable_message(column: Column, value: str) -> str:
@@ -74,7 +75,10 @@ class Readings:
             return self.steps.define("readings", "written", text)
 
     def reading(self, column: Column | str) -> Sql:
-        """A column as the model's type: a finite double (1 or 0 for a boolean), text or a list."""
+        """A column as the model's type: text, a list or a finite double.
+
+        A boolean is 1 or 0, and a time is the seconds since 1970 began.
+        """
         if isinstance(column, str):
             column = self.structure.column[column]
         if column not in self._readings:
@@ -83,7 +87,9 @@ class Readings:
                 "number": self._number,
                 "boolean": self._boolean,
                 "list": self._list,
-            }[column.type]
+                "time": self._time,
+                "derived": self._derived,
+            }["derived" if isinstance(column, Derived) else column.type]
             with self.steps.about(column.name):
                 self._readings[column] = read(self._as_sourced(column))
         return self._readings[column]
@@ -117,7 +123,11 @@ class Readings:
 
     def needs_parsing(self, column: Column) -> bool:
         """Whether the source could hold a value that is not of the column's type."""
-        safe = {"number": ("integer", "fraction", "boolean"), "boolean": ("boolean",)}
+        safe = {
+            "number": ("integer", "fraction", "boolean"),
+            "boolean": ("boolean",),
+            "time": ("time",),
+        }
         return column.type in safe and self._family(column) not in safe[column.type]
 
     def group_key(self, column: Column) -> GroupKey:
@@ -195,6 +205,38 @@ class Readings:
         self._check(column, text, truth, absent)
         return truth
 
+    def _time(self, column: Column) -> Sql:
+        define, sql = self.steps.define, macros("features/dates.sql", self.dialect)
+        seconds = define("readings", "plain", self.engine.seconds(self.raw(column.name)))
+        if not self.needs_parsing(column):
+            return define("values_read", "time", sql.in_range(seconds))
+        written = self._read.clean_if_needed(self.written(column))
+        text = define("cleaned", "cleaned", sql.leftover(seconds, written))
+        zone = define("split_dates", "zone", sql.zone(text, dates.LOCAL_TIME))
+        fields = define("split_dates", "fields", sql.fields(text, dates.LOCAL_TIME, dates.ZONE))
+        day, month = (1, 2) if column.day_first else (2, 1)
+        parts = {
+            "year": sql.year(fields),
+            "month": sql.month(fields, month, [name.rstrip("t") for name in dates.MONTHS]),
+            "day": sql.day(fields, day),
+            "clock": sql.clock(text, fields, zone),
+        }
+        from_text = sql.seconds(*(define("date_fields", *part) for part in parts.items()))
+        absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
+        refusal = self._refusal(text, column)
+        otherwise = [self._read.if_present(text, absent, refusal)] if refusal else []
+        parsed = define("parsed", "parsed", sql.first_of(seconds, from_text, *otherwise))
+        self._check(column, text, parsed, absent)
+        return define("values_read", "time", sql.in_range(parsed))
+
+    def _derived(self, column: Column) -> Sql:
+        assert isinstance(column, Derived)
+        formula = getattr(
+            macros("features/derived.sql", self.dialect), column.formula.replace(" ", "_")
+        )
+        number = self.engine.double(formula(*map(self.reading, column.sources)))
+        return self.steps.define("derived", "number", number)
+
     def _list(self, column: Column) -> Sql:
         return self.steps.define("readings", "list", self.engine.text_list(self.raw(column.name)))
 
@@ -215,13 +257,15 @@ class Readings:
         return self._read.refusal(text, before, after)
 
     def _family(self, column: Column) -> str | None:
+        if isinstance(column, Derived):
+            return "fraction"
         if self.header is None:
             return None
         return self.header.find(column.name, "which the model reads").family
 
     def _as_sourced(self, column: Column) -> Column:
         """The model's way to read a column, with what this source adds to it."""
-        if self.header is None:
+        if self.header is None or isinstance(column, Derived):
             return column
         missing = (*column.missing, *self.header.missing(column.name))
         if self.header.cells and not column.cleaned and self._family(column) == "text":

@@ -48,7 +48,7 @@ class Sample:
 class Preview:
     """The labelled rows of a sample, column by column."""
 
-    readings: dict[str, np.ndarray]  # by column
+    readings: dict[str, np.ndarray]  # by column, whether of the source or derived
     measures: dict[str, np.ndarray]  # by numeric feature
     labels: np.ndarray  # as text
     weights: np.ndarray
@@ -100,7 +100,7 @@ def sample_for(source: Source, structure: Structure, weight: str | None) -> Prev
     roles = {structure.target.name: "the target"} | (
         {} if weight is None else {weight: "the weight"}
     )
-    roles = dict.fromkeys(structure.column, "which the model reads") | roles
+    roles = {column.name: "which the model reads" for column in structure.columns} | roles
     sample, complete = take_sample(
         source, [source.header.find(*role).name for role in roles.items()]
     )
@@ -122,7 +122,7 @@ def preview(
         label.name(label.key) if label else Sql("''"),
         Sql("1e0") if weight is None else read.weight(weight),
     ]
-    readings = {column.name: read.reading(column) for column in structure.columns}
+    readings = {name: read.reading(name) for name in structure.column}
     for column in structure.columns:
         if column.type == "list":
             readings[column.name] = read.engine.list_as_text(readings[column.name])
@@ -158,14 +158,19 @@ def preview(
 
 
 def stratified_sample(
-    source: Source, structure: Structure, sizes: Mapping[str, int], weight: str | None, seed: int
+    source: Source,
+    structure: Structure,
+    sizes: Mapping[str, int],
+    weight: str | None,
+    seed: int,
+    most: int | None = None,
 ) -> Sample:
-    """At most about 50,000 rows, drawn by `seed`. `sizes` has each class's rows, in sorted order.
+    """At most about `most` rows, drawn by `seed`. `sizes` has each class's rows, in sorted order.
 
     A rare class is drawn at a higher rate than the others, up to all of its rows.
     """
     rows = np.array(list(sizes.values()), dtype=float)
-    most = max(min(STRUCTURE_ROWS, STRUCTURE_CELLS // max(len(structure.columns), 1)), 1000)
+    most = most or max(min(STRUCTURE_ROWS, STRUCTURE_CELLS // max(len(structure.columns), 1)), 1000)
     is_whole = rows.sum() <= most
     rates = np.maximum(most / rows.sum(), most / (5 * len(rows)) / rows).clip(max=1)
     drawn = preview(

@@ -107,6 +107,10 @@ class Method(Protocol):
         """How much each feature matters, in any unit."""
         ...
 
+    def column_uses(self, structure: Structure) -> dict[str, str]:
+        """How each column is used, in words, if the features are too many to be listed instead."""
+        return {}
+
     def rules(self, snapshot: Snapshot) -> list[RuleCover]:
         """The parts of the model that read as if-then rules."""
         return []

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.specs import Tree
-from sqlnb.evaluate.importance import importance
+from sqlnb.evaluate.importance import column_importance, importance
 from sqlnb.features.target import typed_labels
 from sqlnb.methods import method_of
 from sqlnb.present.document import Document, Grid
@@ -22,6 +22,10 @@ def describe_model(name: str, card: Scorecard) -> Document:
         size = f"{leaves:,} leaves" + (f" in {len(features)} trees" if len(features) > 1 else "")
         rows = [[row.feature, row.importance] for row in importance(card).itertuples()]
         parts += [Grid(["column", "importance"], rows)]
+    elif uses := method_of(card.snapshot).column_uses(card.structure):
+        size = f"{len(uses):,} column{'s' * (len(uses) != 1)}"
+        rows = [[column, share, uses[column]] for column, share in column_importance(card).items()]
+        parts += [Grid(["column", "importance", "used as"], rows, most=150)]
     else:
         size = f"{len(features):,} feature{'s' * (len(features) != 1)}"
         shown = ["feature", "kind", "reason"] + ["weight"] * any(

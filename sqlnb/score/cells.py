@@ -1,4 +1,4 @@
-"""The `cells` table: what each value of a coded feature means, as conditions on columns.
+"""The `cells` table: what each value of a coded or crossed feature means, as conditions on columns.
 
 A value applies to a row when each of its `part`s does, and a part when one of its table rows
 does. Within a part, a row that names a value beats a range, and a row without a test takes
@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core import specs
+from sqlnb.core.crosses import split_names
+from sqlnb.core.scorecard import Scorecard, Table
 
 
 class Cell(NamedTuple):
@@ -27,13 +29,16 @@ class Cell(NamedTuple):
 COLUMNS = ["feature", "value", "part", *Cell._fields]
 
 
-def cell_rows(features: Iterable[specs.Feature]) -> pd.DataFrame:
+def cell_rows(card: Scorecard) -> pd.DataFrame:
     """The table. Features whose values are a column's own need no rows."""
     rows = []
     combined: list[pd.DataFrame] = []
-    for feature in features:
+    values = {term.feature.name: term.values for term in card.terms if isinstance(term, Table)}
+    for feature in card.structure.features:
         if isinstance(feature, specs.Interaction):
             combined += _combinations(feature)
+        elif isinstance(feature, specs.Cross):
+            combined += _seen_combinations(feature, values[feature.name])
         else:
             rows += [(feature.name, cell.category, part, *cell) for part, cell in _cells(feature)]
     frames = [pd.DataFrame(rows, columns=COLUMNS)] * bool(rows) + combined
@@ -54,10 +59,25 @@ def _combinations(feature: specs.Interaction) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(named).merge(pd.DataFrame(_of_column(part)), on="category")[COLUMNS]
 
 
+def _seen_combinations(feature: specs.Cross, values: np.ndarray) -> Iterator[pd.DataFrame]:
+    """A range that none of them has still gets a row, without a value."""
+    names = split_names(values, len(feature.parts))
+    for number, (part, categories) in enumerate(zip(feature.parts, names), 1):
+        named = pd.DataFrame({"value": values, "category": categories}, dtype=object)
+        cells = _of_column(part) or [
+            Cell(part.column, name, is_missing=True)
+            if part.missing_is_value and name == specs.MISSING
+            else Cell(part.column, name, name)
+            for name in pd.unique(categories)
+        ]
+        rows = named.merge(pd.DataFrame(cells, columns=Cell._fields), on="category", how="right")
+        yield rows.assign(feature=feature.name, part=number)[COLUMNS]
+
+
 def _cells(feature: specs.Feature) -> list[tuple[int, Cell]]:
     if isinstance(feature, specs.Rule):
         return list(_of_rule(feature))
-    parts = feature.parts if isinstance(feature, specs.Interaction) else (feature,)
+    parts = feature.parts if isinstance(feature, specs.Interaction | specs.Cross) else (feature,)
     return [(number, cell) for number, part in enumerate(parts, 1) for cell in _of_column(part)]
 
 

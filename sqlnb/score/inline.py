@@ -167,7 +167,7 @@ class Terms:
             return []
         if isinstance(feature, specs.Text | specs.Tags):
             return [(self._tokens if self.may_join else self._listed_tokens)(feature, table, lists)]
-        if not isinstance(feature, specs.Categorical):
+        if not isinstance(feature, specs.Categorical | specs.Cross):
             return [self._listed(table, lists, self.read.code(feature))]
         if len(table.values) <= LONGEST_LIST or not self.may_join:
             place = self.read.place(feature, table.values)

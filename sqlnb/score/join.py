@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sqlnb.core import specs
+from sqlnb.core import crosses, specs
 from sqlnb.core.scorecard import IMPOSSIBLE, LOG_ZERO, Scorecard
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.distributions import distributions_of, parameter_names
@@ -26,6 +26,8 @@ class Inputs:
     readings: dict[str, tuple[Sql | None, Sql | None]] = field(default_factory=dict)  # text, number
     rules: list[str] = field(default_factory=list)
     has_combinations: bool = False
+    crosses: list[str] = field(default_factory=list)
+    whole_parts: list[tuple[str, int, Sql]] = field(default_factory=list)  # cross, part, name
     has_trees: bool = False
 
 
@@ -57,6 +59,7 @@ def join_sql(
         helpers=[*read.steps.helpers, Sql("__nb_row")],
         tables=tables,
         inputs=inputs,
+        separator=crosses.SEPARATOR,
         distributions=distributions_of(numeric),
         parameter_names=parameter_names,
         link=card.link,
@@ -86,6 +89,14 @@ def _inputs(read: Expressions) -> Inputs:
             elif isinstance(feature, specs.Categorical):
                 value, column = read.category(feature)
                 inputs.categories[feature.name] = read.name_of(column, value)
+            elif isinstance(feature, specs.Cross):
+                inputs.crosses.append(feature.name)
+                for number, part in enumerate(feature.parts, 1):
+                    if isinstance(part, specs.Binned):
+                        inputs.readings[part.column] = None, None
+                    else:
+                        value = read.escaped(part, read.part_name(part))
+                        inputs.whole_parts.append((feature.name, number, value))
             elif isinstance(feature, specs.CountColumns):
                 pairs = zip(feature.members, read.amounts(feature))
                 inputs.amounts += [(feature.name, *pair) for pair in pairs]

@@ -81,7 +81,7 @@ def require_same_structure(name: str, mine: Structure, theirs: Structure) -> Non
         return {"the target": (structure.target.name, structure.target.column.type)} | {
             f'feature "{feature.name}"': (
                 feature,
-                [structure.column[c].type for c in feature.columns],
+                [structure.column[name].type for name in structure.sources(feature)],
             )
             for feature in structure.features
         }

@@ -51,7 +51,7 @@ def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
         "classes": class_rows(card),
         "counts": card.snapshot.tally.counts,
         "log_probabilities": _log_probability_rows(card),
-        "cells": cell_rows(structure.features),
+        "cells": cell_rows(card),
         "parameters": _parameter_rows(card),
         "nodes": node_rows(structure.forest),
         "rules": rule_rows(card.snapshot),

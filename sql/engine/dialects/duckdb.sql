@@ -34,6 +34,13 @@ case when {{ is_moment(x) }} then timezone('UTC', {{ text(x) }}::timestamptz)::v
 {% macro is_numeric(x) %}typeof({{ x }})[:4] not in ('VARC', 'ENUM'){% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'BOOLEAN'{% endmacro %}
 {% macro is_fraction(x) %}typeof({{ x }})[:5] in ('DOUBL', 'FLOAT', 'DECIM'){% endmacro %}
+{# The whole seconds since 1970 began, of a date or a time; or NULL, for text that takes a closer
+   look. A cast to timestamp ignores a zone. #}
+{% macro seconds(x) -%}
+floor(case when {{ is_moment(x) }} then epoch(try_cast({{ x }} as timestamptz))
+            when typeof({{ x }})[:4] in ('DATE', 'TIME') then epoch(try_cast({{ x }} as timestamp))
+            when regexp_full_match({{ text(x) }}, '\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00)?)?') then epoch(try_cast({{ text(x) }} as timestamp)) end)
+{%- endmacro %}
 {# Whether `moment_text` differs from `text`. #}
 {% macro is_moment(x) %}typeof({{ x }}) = 'TIMESTAMP WITH TIME ZONE'{% endmacro %}
 {% macro any_double(x) %}{{ double(x) }}{% endmacro %}

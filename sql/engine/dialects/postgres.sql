@@ -24,6 +24,9 @@ array[{% for text in texts %}{{ unicode(text) if text in ("–", "—") else tex
 {# JSON has ISO dates, whatever DateStyle is. #}
 {% macro iso(x) %}(to_jsonb({{ x }}) #>> '{}'){% endmacro %}
 {% macro in_utc(x) %}{{ iso(x) }}::timestamptz at time zone 'UTC'{% endmacro %}
+{% macro seconds(x) -%}
+case when {{ is_moment(x) }} then floor(cast(extract(epoch from cast({{ moment_text(x) }} as timestamp)) as float8)) end
+{%- endmacro %}
 {% macro moment_text(x) -%}
 replace(case when {{ base_type(x) }} = 'timestamptz'::regtype then {{ iso(in_utc(x)) }} || '+00' else {{ iso(x) }} end, 'T', ' ')
 {%- endmacro %}

@@ -30,6 +30,9 @@ case when {{ text }} not rlike '[0-9.][dDfF] *$' then try_cast({{ text }} as dou
 
 {% macro is_numeric(x) %}typeof({{ x }}) not in ('string', 'boolean'){% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'boolean'{% endmacro %}
+{% macro seconds(x) -%}
+case when typeof({{ x }}) in ('date', 'timestamp', 'timestamp_ntz') then floor(timestampdiff(microsecond, timestamp_ntz'1970-01-01 00:00:00', try_cast({{ moment_text(x) }} as timestamp_ntz)) / 1000000) * 1e0 end
+{%- endmacro %}
 {% macro is_moment(x) %}typeof({{ x }}) = 'timestamp'{% endmacro %}
 {% macro is_fraction(x) %}left(typeof({{ x }}), 5) in ('doubl', 'float', 'decim'){% endmacro %}
 

@@ -1,131 +1,151 @@
-"""The search for features that explain what the columns, one at a time, leave unexplained."""
+"""The search for combinations of columns that explain what the columns alone do not."""
 
 import heapq
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 
-from sqlnb.core.specs import Binned, Feature, Grouped, Interaction
+from sqlnb.methods.tuned.compound import combined
 from sqlnb.methods.tuned.evidence import Smoothing
-from sqlnb.methods.tuned.rows import Encoded, Rows, Term
-from sqlnb.methods.tuned.weights import Blend
+from sqlnb.methods.tuned.rows import Term, View
+from sqlnb.methods.tuned.views import Grain, Views
+from sqlnb.methods.tuned.weights import Regression
 
-ROUNDS = 8
-TRIED = 400  # candidates scored in a round
-SHORTLIST = 40  # of those, how many are compared with each other and with the model
-ADDED = 12  # of those, how many may join
-PAIRED = 24  # the strongest columns, which may be parts of interactions
+ROUNDS = 6
+TRIED = 120  # candidates judged in a round
+SHORTLIST = 30  # of those, how many are compared with each other and with the model
+ADDED = 14  # of those, how many may join
+STALLED = 0.002  # a round that saves less of the loss than this is the last
+PAIRED = 20  # the strongest columns, which may be parts
 MOST_PARTS = 3
-MOST_CELLS = 3000
+MOST_GRID = 3000  # the categories of an interaction, which has every combination of its parts'
+MOST_SCORES = 600_000  # categories x classes, over all the combinations
+THREADS_FROM = 40_000  # rows x classes
 
-MEDIUM, COARSE, HALVED, SUPERVISED = range(4)  # the order of `coarse_views`
+Candidate = tuple[tuple[int, Grain], ...]  # each part's column and grain, sorted
+GRAINS: tuple[Grain, ...] = ("whole", "fine", "medium", "coarse", "halved")
 
-Candidate = tuple[tuple[int, int], ...]  # (column, view) for each part, sorted
+
+class Judged(NamedTuple):
+    promise: float  # less half of its cost
+    candidate: Candidate
+    term: Term
 
 
 class Search:
-    """Grows a blend in rounds. `views` holds each column's coarse views, strongest column first."""
+    """Grows a regression in rounds. `columns` has the strongest first."""
 
-    def __init__(self, rows: Rows, views: Sequence[Sequence[Encoded]], spread: float, seed: int):
-        self.rows, self.views, self.spread = rows, views, spread
-        self.random = np.random.default_rng(abs(seed))
-        self.paired = range(min(len(views), PAIRED))
-        self.most_cells = min(MOST_CELLS, 2 * rows.effective, 100_000 / rows.classes)
-        # Views often coincide. Naming each by the first of its equals avoids trying it twice.
-        features = [[view.feature for view in column] for column in views]
-        self.first_equal = [[column.index(feature) for feature in column] for column in features]
+    def __init__(self, regression: Regression, columns: Sequence[Views], seed: int) -> None:
+        self.regression = regression
+        self.rows = rows = regression.rows
+        self.columns = columns[:PAIRED]
+        self.random = np.random.default_rng(seed)
+        self.tried = int(min(TRIED, rows.effective / 5))
+        self.most_grid = min(MOST_GRID, 2 * rows.effective, 100_000 / rows.classes)
         self.promises: dict[Candidate, float] = {}
-        self.chosen: list[Candidate] = []
+        self.chosen: dict[Term, Candidate] = {}
+        self.seen: set[tuple[View, ...]] = set()
 
-    def grow(self, blend: Blend, most_terms: int) -> None:
-        present = [term.feature for term in blend.terms]
-        singles = [
-            ((column, view),)
-            for column, views in enumerate(self.views)
-            for view in range(len(views))
-            if _adds_a_view(views[view].feature, present)
-        ]
-        pairs = [((a, COARSE), (b, COARSE)) for a, b in combinations(self.paired, 2)]
-        candidates = self._untried(singles + pairs)
-        for round_number in range(ROUNDS):
-            added = self._try(blend, candidates, min(ADDED, most_terms - len(blend.terms)))
-            if len(blend.terms) >= most_terms or (round_number and not added):
-                break
+    def grow(self, most_terms: int) -> None:
+        regression = self.regression
+        candidates = self._untried(self._pairs("coarse"), 3 * self.tried // 2)
+        candidates += self._untried(self._pairs("whole"), self.tried // 2)
+        for number in range(ROUNDS):
+            before = regression.loss
+            self._add_best(candidates, min(ADDED, most_terms - len(regression.terms)))
+            is_stalled = before - regression.loss <= STALLED * before
+            if len(regression.terms) >= most_terms or (number and is_stalled):
+                return
             candidates = self._next_candidates()
 
-    def _try(self, blend: Blend, candidates: list[Candidate], room: int) -> bool:
-        def promising() -> Iterator[tuple[Candidate, Term]]:
-            for candidate in candidates:
-                term = self._term(candidate)
-                self.promises[candidate] = blend.promise(term)
-                # Refitting the other weights can multiply a promise several times over.
-                if self.promises[candidate] > blend.entry / 8:
-                    yield candidate, term
+    def _add_best(self, candidates: list[Candidate], most: int) -> None:
+        regression = self.regression
+        shortlist = heapq.nlargest(SHORTLIST, self._promising(candidates), key=lambda j: j.promise)
+        origins = {judged.term: judged.candidate for judged in shortlist}
+        picks = regression.choose(list(origins), most, regression.entry)
+        scores = np.cumsum([term.scores for term in (*self.chosen, *picks)])[len(self.chosen) :]
+        regression.add([term for term, total in zip(picks, scores) if total <= MOST_SCORES])
+        origins |= self.chosen
+        self.chosen = {term: origins[term] for term in regression.terms if term in origins}
 
-        shortlist = heapq.nlargest(SHORTLIST, promising(), key=lambda item: self.promises[item[0]])
-        picks = blend.choose([term for _, term in shortlist], room) if shortlist else []
-        if picks:
-            self.chosen += [shortlist[pick][0] for pick in picks]
-            blend.add([shortlist[pick][1] for pick in picks])
-        return bool(picks)
+    def _promising(self, candidates: list[Candidate]) -> Iterator[Judged]:
+        is_large = len(self.rows.labels) * self.rows.classes >= THREADS_FROM
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            results = (
+                pool.map(self._judge, candidates) if is_large else map(self._judge, candidates)
+            )
+            for candidate, judged in zip(candidates, results):
+                self.promises[candidate] = judged.promise if judged else -math.inf
+                # Refitting the other weights can multiply a promise several times over.
+                if judged and judged.promise > self.regression.entry / 8:
+                    yield judged
+
+    def _judge(self, candidate: Candidate) -> Judged | None:
+        parts = [self.columns[column][grain] for column, grain in candidate]
+        most = min(MOST_SCORES / 4 / self.rows.classes, len(self.rows.labels) / 2)
+        if (view := combined(parts, most)) is None:
+            return None
+        smoothings = [Smoothing(0.3, 0.8 * self.rows.spread)]
+        if view.parts:
+            smoothings = [Smoothing(1.0), Smoothing(6.0)]
+        best = None
+        for term in self.rows.terms(view, *smoothings):
+            promise = self.regression.promise(term) - self.regression.cost(term) / 2
+            if term.scores <= MOST_SCORES / 4 and (best is None or promise > best.promise):
+                best = Judged(promise, candidate, term)
+        return best
+
+    def _pairs(self, grain: Grain) -> list[Candidate]:
+        """Every two columns, the strongest first."""
+        pairs = sorted(combinations(range(len(self.columns)), 2), key=sum)
+        return [((first, grain), (second, grain)) for first, second in pairs]
 
     def _next_candidates(self) -> list[Candidate]:
         """The best runners-up again, and random neighbours of them and of the chosen."""
-        waiting = [candidate for candidate in self.promises if candidate not in self.chosen]
+        chosen = list(self.chosen.values())
+        waiting = [candidate for candidate in self.promises if candidate not in chosen]
         waiting.sort(key=self.promises.__getitem__, reverse=True)
-        views = MEDIUM, COARSE, HALVED
         recut: list[Candidate] = []
-        wider: list[Candidate] = [
-            ((a, MEDIUM), (b, MEDIUM)) for a, b in combinations(self.paired, 2)
-        ]
-        for parts in self.chosen + waiting[:10]:
+        wider = self._pairs("medium")
+        for parts in chosen + waiting[:10]:
             columns = [column for column, _ in parts]
-            if len(parts) > 1:
-                for view in views:
-                    recut.append(tuple((column, view) for column in columns))
-                    recut += [tuple({**dict(parts), column: view}.items()) for column in columns]
+            for grain in GRAINS:
+                recut.append(tuple((column, grain) for column in columns))
+                recut += [tuple({**dict(parts), column: grain}.items()) for column in columns]
             if len(parts) < MOST_PARTS:
-                others = [column for column in self.paired if column not in columns]
-                wider += [(*parts, (column, view)) for column in others for view in views]
-        drawn = self._draw(recut, TRIED // 4) + self._draw(wider, TRIED // 2)
-        return list(dict.fromkeys(drawn + waiting[: TRIED // 4]))
-
-    def _draw(self, candidates: Iterable[Candidate], most: int) -> list[Candidate]:
-        untried = self._untried(candidates)
-        return [untried[position] for position in self.random.permutation(len(untried))[:most]]
-
-    def _untried(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        distinct = dict.fromkeys(
-            tuple(sorted((column, self.first_equal[column][view]) for column, view in parts))
-            for parts in candidates
-        )
+                others = [column for column in range(len(self.columns)) if column not in columns]
+                wider += [(*parts, (column, grain)) for column in others for grain in GRAINS]
         return [
-            parts
-            for parts in distinct
-            if parts not in self.promises
-            and math.prod(self.views[column][view].categories for column, view in parts)
-            <= self.most_cells
+            *self._untried(self._shuffled(recut), self.tried // 3),
+            *self._untried(self._shuffled(wider), self.tried // 2),
+            *(parts for parts in waiting[: self.tried // 6] if self.promises[parts] > 0),
         ]
 
-    def _term(self, candidate: Candidate) -> Term:
-        parts = [self.views[column][view] for column, view in candidate]
-        if len(parts) == 1:
-            return self.rows.term(parts[0], Smoothing(1.0))  # no spread, to keep its cuts sharp
-        codes = parts[0].codes.astype(np.intp)
-        for part in parts[1:]:
-            codes *= part.categories
-            codes += part.codes
-        features = tuple(cast(Binned | Grouped, part.feature) for part in parts)
-        interaction = Interaction(" and ".join(feature.name for feature in features), features)
-        cells = math.prod(part.categories for part in parts)
-        return self.rows.term(Encoded(interaction, codes, cells), Smoothing(0.3, self.spread))
+    def _shuffled(self, candidates: list[Candidate]) -> Iterator[Candidate]:
+        return (candidates[at] for at in self.random.permutation(len(candidates)))
 
+    def _untried(self, candidates: Iterable[Candidate], most: int) -> list[Candidate]:
+        found: list[Candidate] = []
+        for given in candidates:
+            if len(found) >= most:
+                break
+            parts = self._workable(tuple(sorted(given)))
+            views = tuple(self.columns[column][grain] for column, grain in parts)
+            if parts and views not in self.seen:
+                self.seen.add(views)
+                found.append(parts)
+        return found
 
-def _adds_a_view(view: Feature, present: Sequence[Feature]) -> bool:
-    """Whether a view says anything alone that the column's main feature does not."""
-    if isinstance(view, Grouped):
-        return any(len(group) > 1 for group in view.groups)
-    return view not in present
+    def _workable(self, parts: Candidate) -> Candidate:
+        """The nearest candidate that can be counted, or else an empty one."""
+        columns = self.columns
+        if any(grain == "whole" and columns[at].is_open for at, grain in parts):
+            return tuple((at, columns[at].in_cross(grain)) for at, grain in parts)
+        parts = tuple((at, "medium" if grain == "whole" else grain) for at, grain in parts)
+        cells = math.prod(columns[at][grain].categories for at, grain in parts)
+        return parts if cells <= self.most_grid else ()

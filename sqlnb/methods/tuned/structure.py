@@ -2,48 +2,111 @@
 
 from dataclasses import replace
 
-from sqlnb.core.options import Options
-from sqlnb.core.specs import Bernoulli, Binned, Coded, Feature, Interaction, Numeric
-from sqlnb.core.structure import Choice, Fitted, Structure
-from sqlnb.count.scan import class_sizes
-from sqlnb.features.sample import stratified_sample
-from sqlnb.methods.tuned.learn import tune
+import numpy as np
+
+from sqlnb.core.options import Options, kinds_in, names_in
+from sqlnb.core.specs import Bag, Bernoulli, Binned, Categorical, Column, Feature, Numeric
+from sqlnb.core.structure import Choice, Structure
+from sqlnb.count.scan import class_sizes, count
+from sqlnb.errors import notify
+from sqlnb.features.sample import Sample, stratified_sample
+from sqlnb.methods.protocol import Chosen
+from sqlnb.methods.tuned.groups import find_group, group_codes, naming
+from sqlnb.methods.tuned.outcome import named_features, tuned_structure
+from sqlnb.methods.tuned.tuner import Tuner
 from sqlnb.sources import Source
 
+MOST_ROWS = 1_000_000  # in the sample
+MOST_CELLS = 6_000_000
+MOST_ROWS_WITH_BAGS = 50_000  # whose tokens are held as well
+MOST_UNUSED_SUSPECTS = 6  # columns that are read only to see whether they identify groups
 
-def tune_structure(source: Source, structure: Structure, options: Options) -> Structure:
-    sizes = class_sizes(source, structure, options.sample_weight)
-    surveyed = structure.with_features(map(_candidate, structure.features))
-    sample = stratified_sample(source, surveyed, sizes, options.sample_weight, options.seed)
-    tuning = tune(sample, surveyed.features, options.seed)
-    names = [feature.name for feature in tuning.features]
-    fitted = Fitted(
-        weights=dict(zip(names, tuning.weights)),
-        smoothing=dict(zip(names, map(list, tuning.smoothing))),
-        offsets=dict(zip(sizes, tuning.offsets)),
-    )
-    used = {name for feature in tuning.features for name in (feature.name, *feature.columns)}
-    left_out = [
-        choice if choice.kind is None else replace(choice, kind=None, reason="adds nothing")
-        for choice in structure.choices
-        if choice.name not in used
-    ]
-    notes = [Choice(feature.name, feature.kind, _reason(feature)) for feature in tuning.features]
-    return structure.with_features(tuning.features, choices=(*notes, *left_out), fitted=fitted)
+
+def tune_structure(source: Source, surveyed: Structure, options: Options) -> Chosen:
+    weight = options.sample_weight
+    asked = (*names_in(options.features), *kinds_in(vars(options)))
+    wanted = {field.name for name in asked if (field := source.header.get(name))} | set(asked)
+    unused = _unused_columns(source, surveyed, options)
+    structure = surveyed.with_features(map(_candidate, surveyed.features))
+    sizes = class_sizes(source, structure, weight)
+    if len(sizes) < 2:
+        return Chosen(tuned_structure(structure, None, {}, list(sizes)))
+    read = replace(structure, columns=structure.columns + unused)
+    sample = stratified_sample(source, read, sizes, weight, options.seed, _sample_size(read))
+
+    structure, group = _with_group(source, structure, sample, wanted, options)
+    groups = None if group is None else group_codes(sample.frame[group].to_numpy())
+    tuner = Tuner(sample, structure.features, wanted, groups, options.seed)
+    tuner.search()
+    features = named_features(tuner, structure)
+    counted = None
+    # The source's counts cannot leave out a whole group, of which the sample has only some rows.
+    if len(sample.labels) < sum(sizes.values()) and group is None:
+        found = tuned_structure(structure, tuner, features, list(sizes))
+        counted = count(source, found, weight)
+        tally = counted.tally()
+        tables = tally.tables(found.features, list(sizes))
+        by_view = {view: tables[feature.name] for view, feature in features.items()}
+        tuner.recount(by_view, tally.class_weights(list(sizes)))
+    tuner.finish()
+    found = tuned_structure(structure, tuner, features, list(sizes), group)
+    return Chosen(found, counted and counted.only(found.features))
 
 
 def _candidate(feature: Feature) -> Feature:
     """Tuning assumes no distribution: any number is cut into ranges."""
-    return (
-        Binned(feature.name, feature.column)
-        if isinstance(feature, Numeric | Bernoulli)
-        else feature
-    )
+    if isinstance(feature, Numeric | Bernoulli):
+        return Binned(feature.name, feature.column)
+    return feature
 
 
-def _reason(feature: Feature) -> str:
-    if isinstance(feature, Interaction):
-        return f"{len(feature.parts)} columns that say more together"
-    if isinstance(feature, Coded):
-        return f"{len(feature.values)} {'ranges' if isinstance(feature, Binned) else 'groups'}"
-    return "each value by itself"
+def _sample_size(structure: Structure) -> int:
+    has_bags = any(isinstance(feature, Bag) for feature in structure.features)
+    most = MOST_ROWS_WITH_BAGS if has_bags else MOST_ROWS
+    return int(np.clip(MOST_CELLS // max(len(structure.columns), 1), 1000, most))
+
+
+def _unused_columns(source: Source, surveyed: Structure, options: Options) -> tuple[Column, ...]:
+    """The columns that are no features, and yet may say which rows belong together."""
+    header = source.header
+    if options.group_by is not None:
+        names = [header.find(options.group_by, "named in group_by").name]
+    else:
+        roles = [header.get(name) for name in (surveyed.target.name, options.sample_weight or "")]
+        fields = [f for f in header.fields if f.family in ("integer", "fraction", "text")]
+        names = sorted(field.name for field in fields if field not in roles)
+        names.sort(key=naming, reverse=True)
+    names = [name for name in names if name not in surveyed.column][:MOST_UNUSED_SUSPECTS]
+    return tuple(Column(name, "text", ("",)) for name in names)
+
+
+def _with_group(
+    source: Source, structure: Structure, sample: Sample, wanted: set[str], options: Options
+) -> tuple[Structure, str | None]:
+    """The column whose rows are held out together, and the structure without it."""
+    if options.group_by is not None:
+        group = source.header.find(options.group_by, "named in group_by").name
+        reason = "named in group_by"
+    else:
+        plain = [f.column for f in structure.features if isinstance(f, Binned | Categorical)]
+        unused = sample.columns.keys() - structure.column.keys()
+        suspects = [name for name in plain if structure.column[name].type in ("text", "number")]
+        # A column that the user asked for is no identifier, though it may stand in for one.
+        suspects = [name for name in suspects if name not in wanted or not naming(name)]
+        if (found := find_group(sample, sorted({*suspects, *unused}), plain)) is None:
+            return structure, None
+        group, reason = found, "an identifier, within which the label hardly varies"
+    is_measured = any(isinstance(f, Binned) and f.column == group for f in structure.features)
+    stays = group in wanted or (is_measured and options.group_by is None and not naming(group))
+    if options.group_by is None:
+        notify(
+            f'Rows with the same "{group}" nearly always have the same "{structure.target.name}", '
+            f"so they were taken to be one case seen several times, and were held out together"
+            f"{'' if stays else f'. The model does not use {group}'}. To test a model on new "
+            f'cases, pass group_by="{group}".'
+        )
+    if stays:
+        return structure, group
+    choices = [choice for choice in structure.choices if choice.name != group]
+    features = (feature for feature in structure.features if group not in feature.columns)
+    return structure.with_features(features, choices=(*choices, Choice(group, None, reason))), group

@@ -1,113 +1,206 @@
-"""The ways to turn one column into categories: ranges of a number, groups of values, tokens."""
+"""The ways to turn one column into categories: ranges of a number, values, groups of values."""
 
-import math
-from dataclasses import replace
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
-from sqlnb.core.specs import Bag, Binned, Categorical, Feature, Grouped
+from sqlnb.core.specs import (
+    MISSING,
+    Binned,
+    Categorical,
+    Column,
+    Grouped,
+)
+from sqlnb.features.cuts import cuts_at, quantile_places, supervised_places
+from sqlnb.methods.tuned.derived import is_arithmetic, is_date
 from sqlnb.methods.tuned.evidence import category_count
-from sqlnb.methods.tuned.rows import Encoded, Rows
+from sqlnb.methods.tuned.rows import Rows, View
 
-MOST_COUNTS = 500_000  # categories x classes in one table; the rarest values beyond are pooled
+MOST_RANGES = 32
+LEAST_ROWS_A_CODE = 200
 
-
-def main_view(rows: Rows, feature: Feature) -> Encoded:
-    """The column in the most detail that the sample supports."""
-    column = rows.column(feature)
-    if isinstance(feature, Bag):
-        return _tokens(rows, feature, column)
-    if isinstance(feature, Binned):
-        if feature.cuts or feature.spike is not None:
-            return _binned(feature, column)
-        ranges = int(np.clip(2 * rows.effective ** (1 / 3), 3, 32))
-        values, weights = _distinct(column, rows.weights)
-        return _binned(_cut_at(feature, values, _quantiles(weights, ranges)), column)
-    assert isinstance(feature, Categorical)
-    codes, values = _by_frequency(column, rows.weights)
-    kept = min(len(values), MOST_COUNTS // rows.classes)
-    feature = replace(feature, missing_is_value=bool((codes < 0).any()))
-    return Encoded(feature, np.where(codes < 0, kept + 1, np.minimum(codes, kept)), kept + 2)
+# How finely a column is seen. "whole" is every value by itself, and "sharp" is cut by the labels.
+Grain = Literal["whole", "fine", "medium", "coarse", "halved", "sharp"]
 
 
-def coarse_views(rows: Rows, feature: Feature) -> list[Encoded]:
-    """Views that can be parts of an interaction: medium, coarse, halved, and supervised."""
-    column = rows.column(feature)
-    if isinstance(feature, Binned):
-        if feature.cuts or feature.spike is not None:
-            return [_binned(feature, column)] * 4
-        return [_binned(view, column) for view in _ranges(rows, feature, column)]
-    return _groups(rows, feature, column) if isinstance(feature, Categorical) else []
+def ranked(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the sorted values, with missing after them all; and those values."""
+    if column.dtype == object or len(pd.unique(column[:1000])) < 500:
+        ranks, values = pd.factorize(column, sort=True)
+        return np.where(ranks < 0, len(values), ranks).astype(np.int32), values
+    values, ranks = np.unique(column, return_inverse=True)  # sorting beats a large hash table
+    return ranks.astype(np.int32), values[~np.isnan(values)]
 
 
-def _ranges(rows: Rows, feature: Binned, column: np.ndarray) -> list[Binned]:
-    values, weights = _distinct(column, rows.weights)
-    grid = _quantiles(weights, 256)
-    codes = np.where(
-        np.isfinite(column), np.searchsorted(values[grid], column, side="right"), len(grid) + 1
-    )
-    supervised = grid[_splits(rows.count(codes, len(grid) + 2)[:-1], 31) - 1]
-    supervised = supervised if len(supervised) else _quantiles(weights, 2)
-    medium = _quantiles(weights, int(np.clip(1.5 * rows.effective**0.25, 3, 12)))
-    choices = medium, _quantiles(weights, 4), supervised[:1], supervised
-    return [_cut_at(feature, values, positions) for positions in choices]
+@dataclass(eq=False)
+class Views:
+    """One column at each grain. Each view is made when it is first asked for."""
 
+    rows: Rows
+    column: Column
+    feature: Binned | Categorical  # a Binned with cuts is the user's own, and keeps them
+    ranks: np.ndarray
+    values: np.ndarray
+    is_day: bool = False  # of the month, which mostly stands in for the exact date
 
-def _groups(rows: Rows, feature: Categorical, column: np.ndarray) -> list[Encoded]:
-    codes, values = _by_frequency(column, rows.weights)
+    def __post_init__(self) -> None:
+        has_missing = self.feature.missing_is_value or bool(self.ranks.max() == len(self.values))
+        self.feature = replace(self.feature, missing_is_value=has_missing)
+        self.is_fixed = isinstance(self.feature, Binned) and bool(self.feature.cuts)
+        self.is_number = isinstance(self.feature, Binned) and not self.is_fixed
+        self._is_dated = is_date(self.column) or self.is_day
+        self._made: dict[Grain, View] = {}
 
-    def grouped(groups: list[np.ndarray]) -> Encoded:
-        lookup = np.full(len(values) + 1, len(groups), dtype=np.uint8)
-        lookup[-1] += 1  # missing, whose code is -1
-        for position, group in enumerate(groups):
-            lookup[group] = position
-        members = tuple(
-            tuple(rows.sample.columns[feature.column].name_of(value) for value in values[group])
-            for group in groups
+    def __getitem__(self, grain: Grain) -> View:
+        if grain not in self._made:
+            view = self._make(grain)
+            equal = (made for made in self._made.values() if made.feature == view.feature)
+            self._made[grain] = next(equal, view)
+        return self._made[grain]
+
+    @property
+    def main(self) -> View:
+        return self["fine" if self.is_number and not self.is_code else "whole"]
+
+    @cached_property
+    def is_code(self) -> bool:
+        """Whether a number is one of a closed set, such as the months, and not an amount.
+
+        Each value has ample evidence of its own, which says nothing of a value beyond them.
+        """
+        if not 2 < len(self.values) <= 31 or (self.values % 1).any():
+            return False
+        return bool(self._weights.min() >= max(LEAST_ROWS_A_CODE, self._weights.mean() / 3))
+
+    @property
+    def repeats(self) -> bool:
+        """Whether its values recur often enough for each to have evidence of its own."""
+        return not is_arithmetic(self.column) and 4 * len(self.values) <= len(self.ranks)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a combination with all of its values is worth making a cross."""
+        return len(self.values) > 4 and self.repeats and not self.is_fixed
+
+    def in_cross(self, grain: Grain) -> Grain:
+        """The nearest grain that a cross can have: it takes whole categories, and not groups."""
+        if not self.is_number:
+            return "whole"
+        return "medium" if grain == "whole" and not self.repeats else grain
+
+    def _make(self, grain: Grain) -> View:
+        if isinstance(self.feature, Binned) and self.is_fixed:
+            return self._binned(self.feature)
+        if grain != "whole":
+            return self._ranges(grain) if self.is_number else self._groups(grain)
+        feature = Categorical(self.feature.name, self.column.name, self.feature.missing_is_value)
+        categories = len(self.values) + feature.missing_is_value
+
+        def names() -> list[str]:
+            return [*map(self.column.name_of, self.values.tolist()), MISSING][:categories]
+
+        return View(feature, self.ranks, categories, names, self._is_dated)
+
+    def _coded(self, feature: Binned | Grouped, codes: np.ndarray) -> View:
+        """`codes` has the category of each value, and then of missing."""
+        categories = category_count(feature)
+        return View(feature, codes[self.ranks], categories, lambda: feature.values, self._is_dated)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return np.bincount(self.ranks, self.rows.weights)[: len(self.values)]
+
+    # Numbers
+
+    def _ranges(self, grain: Grain) -> View:
+        assert isinstance(self.feature, Binned)
+        if grain in ("sharp", "halved") and len(self._sharp_places):
+            places = self._sharp_places[: 1 if grain == "halved" else None]
+        else:
+            medium = int(np.clip(1.5 * self.rows.effective**0.25, 3, 12))
+            ranges = {"fine": MOST_RANGES, "medium": medium, "coarse": 4}.get(grain, 2)
+            places = self._grid[quantile_places(self._grid_counts.sum(axis=1), ranges) - 1]
+        if is_date(self.column):
+            cuts = tuple(self.values[np.sort(places)].tolist())  # a number between may be no date
+        else:
+            cuts = cuts_at(self.values, places)
+        return self._binned(replace(self.feature, cuts=cuts))
+
+    @cached_property
+    def _grid(self) -> np.ndarray:
+        """The places where a cut may go. Each class has a like say, so a rare one is not lost."""
+        if len(self.values) <= 256:
+            return np.arange(1, len(self.values))
+        rows = self.rows
+        balanced = (1 / np.bincount(rows.labels, rows.weights).clip(min=1e-300))[rows.labels] + (
+            rows.classes / rows.effective
         )
-        view = Grouped(feature.name, feature.column, members, bool((codes < 0).any()))
-        return Encoded(view, lookup[codes], category_count(view))
+        weights = np.bincount(self.ranks, rows.weights * balanced)[: len(self.values)]
+        return quantile_places(weights, 256)
 
-    def commonest(count: int) -> Encoded:
-        return grouped(list(np.arange(min(count, len(values)))[:, None]))
+    @cached_property
+    def _grid_counts(self) -> np.ndarray:
+        codes = self._stepped(self._grid, len(self._grid) + 1)[self.ranks]
+        return self.rows.count(codes, len(self._grid) + 2)[:-1][: len(self.values)]
 
-    medium = commonest(int(np.clip(2 * rows.effective**0.25, 4, 24)))
-    listed = min(len(values), 64)
-    counts = rows.count(np.where(codes < 0, listed, np.minimum(codes, listed)), listed + 1)[:-1]
-    # Grouping rarer values by their labels would mostly memorise those labels.
-    counts = counts[counts.sum(axis=1) >= 10]
-    if len(counts) > 2:
+    @cached_property
+    def _sharp_places(self) -> np.ndarray:
+        return self._grid[supervised_places(self._grid_counts, MOST_RANGES - 1) - 1]
+
+    def _stepped(self, places: np.ndarray, missing: int) -> np.ndarray:
+        """The range of each value, and then the code for missing."""
+        lengths = np.diff([0, *places, len(self.values), len(self.values) + 1])
+        return np.append(np.arange(len(places) + 1), missing).astype(np.uint16).repeat(lengths)
+
+    def _binned(self, feature: Binned) -> View:
+        places = np.searchsorted(self.values, feature.cuts)
+        codes = self._stepped(places, category_count(feature) - 1)
+        if feature.spike is not None:
+            codes[:-1][self.values == feature.spike] = len(feature.cuts) + 1
+        return self._coded(feature, codes)
+
+    # Categories
+
+    def _groups(self, grain: Grain) -> View:
+        by_label = self._groups_by_label
+        if grain in ("coarse", "sharp", "halved") and by_label:
+            groups = by_label[grain == "halved"]
+        else:
+            medium = int(np.clip(2 * self.rows.effective**0.25, 4, 24))
+            count = {"coarse": 4, "halved": 1 if len(self.values) > 2 else 2}.get(grain, medium)
+            groups = list(self._commonest[:count, None])
+        codes = np.full(len(self.values) + 1, len(groups), dtype=np.uint16)
+        codes[-1] += 1  # missing
+        for position, group in enumerate(groups):
+            codes[group] = position
+        members = tuple(tuple(map(self.column.name_of, self.values[group])) for group in groups)
+        view = Grouped(self.feature.name, self.column.name, members, self.feature.missing_is_value)
+        return self._coded(view, codes)
+
+    @cached_property
+    def _commonest(self) -> np.ndarray:
+        return np.argsort(-self._weights.round(6), kind="stable")[:64]
+
+    @cached_property
+    def _groups_by_label(self) -> list[list[np.ndarray]]:
+        """Common values in up to four groups of like labels, and in two; or nothing."""
+        # Grouping rarer values by their labels would mostly memorise those labels.
+        common = self._commonest[self._weights[self._commonest] >= 10]
+        if len(common) <= 2:
+            return []
+        codes = np.full(len(self.values) + 1, len(common))
+        codes[common] = np.arange(len(common))
+        counts = self.rows.count(codes[self.ranks], len(common) + 1)[:-1]
         order = _line_up(counts)
-        splits = _splits(counts[order], 3)
-        if len(splits):
-            coarse, halved = (
-                grouped([np.sort(group) for group in np.split(order, np.sort(positions))])
-                for positions in (splits, splits[:1])
-            )
-            return [medium, coarse, halved, coarse]
-    return [medium, commonest(4), commonest(1 if len(values) > 2 else 2), medium]
-
-
-def _tokens(rows: Rows, feature: Bag, column: np.ndarray) -> Encoded:
-    bags = [bag if isinstance(bag, list | tuple | np.ndarray) else () for bag in column]
-    owners = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
-    tokens = np.fromiter(chain.from_iterable(bags), dtype=object, count=len(owners))
-    codes, _ = _by_frequency(tokens, rows.weights[owners])
-    known = (codes >= 0) & (codes < MOST_COUNTS // rows.classes)
-    kept = int(codes[known].max(initial=0)) + 1
-    pairs, repeats = np.unique(owners[known] * kept + codes[known], return_counts=True)
-    return Encoded(feature, pairs % kept, kept, pairs // kept, repeats)
-
-
-def _by_frequency(column: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Codes from the commonest value to the rarest, with -1 for missing; and those values."""
-    codes, values = pd.factorize(column, sort=True)
-    totals = np.bincount(codes + 1, weights, len(values) + 1)[1:]
-    order = np.argsort(-totals.round(6), kind="stable")
-    return np.append(np.argsort(order), -1)[codes], values[order]
+        places = supervised_places(counts[order], 3)
+        return [
+            [np.sort(group) for group in np.split(common[order], np.sort(chosen))]
+            for chosen in (places, places[:1])
+            if len(chosen)
+        ]
 
 
 def _line_up(counts: np.ndarray) -> np.ndarray:
@@ -117,74 +210,3 @@ def _line_up(counts: np.ndarray) -> np.ndarray:
     direction = np.linalg.svd(shift * np.sqrt(totals), full_matrices=False)[2][0]
     direction *= np.sign(direction[np.abs(direction).round(9).argmax()])  # its sign is arbitrary
     return np.argsort((shift @ direction).round(9), kind="stable")
-
-
-def _distinct(column: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    present = np.isfinite(column)
-    values, positions = np.unique(column[present], return_inverse=True)
-    return values, np.bincount(positions, weights[present])
-
-
-def _quantiles(weights: np.ndarray, ranges: int) -> np.ndarray:
-    """Where to cut sorted values into at most this many ranges of similar weight."""
-    if len(weights) <= ranges:
-        return np.arange(1, len(weights))
-    # A heavy value, such as a common zero, counts as one range and leaves the rest to the others.
-    for _ in range(8):
-        weights = np.minimum(weights, weights.sum() / ranges)
-    middles = ((np.cumsum(weights) - weights / 2) / weights.sum() * ranges).round(9)
-    return np.flatnonzero(np.diff(np.floor(middles))) + 1
-
-
-def _splits(counts: np.ndarray, most: int) -> np.ndarray:
-    """Where to cut ordered categories to separate the classes, best cut first.
-
-    A cut must gain more log-likelihood than it takes to say where it is and what it changes.
-    """
-    running = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
-
-    def likelihood(part: np.ndarray) -> np.ndarray:
-        total = part.sum(axis=-1)
-        return xlogy(part, part).sum(axis=-1) - xlogy(total, total)
-
-    def best(start: int, end: int) -> tuple[float, int, int, int]:
-        if end - start < 2:
-            return 0.0, start, start, end
-        inner, whole = running[start + 1 : end], running[end] - running[start]
-        gains = likelihood(inner - running[start]) + likelihood(running[end] - inner)
-        gains = (gains - likelihood(whole)).round(6)
-        cost = math.log(len(inner)) + np.count_nonzero(whole)
-        return gains.max() - cost, start + 1 + int(gains.argmax()), start, end
-
-    pending, found = [best(0, len(counts))], list[int]()
-    while len(found) < most and (choice := max(pending))[0] > 0:
-        _, position, start, end = choice
-        pending.remove(choice)
-        pending += [best(start, position), best(position, end)]
-        found.append(position)
-    return np.array(found, dtype=np.intp)
-
-
-def _cut_at(feature: Binned, values: np.ndarray, positions: np.ndarray) -> Binned:
-    cuts = (_between(float(values[at - 1]), float(values[at])) for at in np.sort(positions))
-    return replace(feature, cuts=tuple(cuts))
-
-
-def _between(low: float, high: float) -> float:
-    """A short number above `low` and not above `high`, so that a range is easy to read."""
-    if high - low == 1 and high.is_integer():
-        return high
-    middle = low / 2 + high / 2
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next((cut for cut in rounded if abs(cut - middle) < high / 4 - low / 4), high)
-
-
-def _binned(feature: Binned, column: np.ndarray) -> Encoded:
-    missing = ~np.isfinite(column)
-    feature = replace(feature, missing_is_value=bool(missing.any()))
-    categories = category_count(feature)
-    codes = np.searchsorted(feature.cuts, column, side="right")
-    if feature.spike is not None:
-        codes[column == feature.spike] = len(feature.cuts) + 1
-    codes[missing] = categories - 1
-    return Encoded(feature, codes.astype(np.min_scalar_type(categories)), categories)

@@ -1,173 +1,277 @@
-"""Class offsets and one weight a feature, by Newton's method on the leave-one-out log loss."""
+"""Class offsets and one weight a term, by Newton's method on the held-out log loss."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import nnls
 
 from sqlnb.methods.tuned.rows import Rows, Term
 
-# Penalties, in units of the summed log loss, so that they fade as the rows grow.
-PULL = 30.0  # main weights towards their own mean: with few rows, this is tempered Naive Bayes
-RIDGE = 7.0  # added weights towards zero
-ENTRY = 10.0  # the loss that an added feature must save; the best of many useless ones saves less
+# Penalties are in units of the summed log loss, so they fade as the rows grow.
+USUAL_WEIGHT = 0.6  # what the columns' common weight is taken to be, before any row is seen
+USUAL_PULL = 5.0  # of the common weight, towards that
+PULL = 2.0  # of each column's weight, towards the common one
+DOUBT = 30.0  # of each column's weight towards zero, if the columns may well say nothing at all
+SIGNAL = 1.0
+RIDGE = 7.0  # of an added term's weight, towards zero
+MANY_ROWS = 2000
+ENTRY = 4.0  # the loss that an added term must save
+ENTRY_OF_FEW = 8.0  # and how much more with few rows
+SCORES_PER_LOSS = 1.5e7  # so many scores would be worth storing only if they left no loss at all
 
 
-class Blend:
-    """A weighted sum of terms. The first `mains` are whole columns, and the rest were added."""
+class Regression:
+    """The scored rows' labels, fitted by a weighted sum of terms.
 
-    def __init__(self, rows: Rows):
-        self.classes, self.scored = rows.classes, rows.scored
+    The parameters are an offset for each class but the first, the columns' common weight, and then
+    the terms' weights.
+    """
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
         labels, weights = rows.labels[: rows.scored], rows.weights[: rows.scored]
         self.row_weights = weights.astype(np.float32)
-        self.own = labels * rows.scored + np.arange(rows.scored)
-        self.log_priors = np.log(np.bincount(labels, weights, rows.classes) / weights.sum() + 1e-12)
+        self._labels = (np.arange(1, rows.classes)[:, None] == labels) * self.row_weights
+        sizes = np.bincount(labels, weights, rows.classes) + 1e-9
+        self._log_odds = np.log(sizes[1:] / sizes[0])
+        self._smallness = 1 / (1 + weights.sum() / MANY_ROWS)
+        self._shared = rows.classes  # how many parameters come before the weights
+        self._doubt = 0.0
         self.terms: list[Term] = []
-        self.mains = 0
-        self.offsets, self.weights = np.zeros(rows.classes), np.zeros(0)
-        self.probabilities, self.loss = self._predict(self.offsets, [], [])
+        self._parameters = np.append(np.zeros(rows.classes - 1), USUAL_WEIGHT)
+        self._move_to(self._parameters, self._scores(self._parameters))
         self.prior_loss = self.loss
-        self.residuals = self._residuals()
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return np.append(0, self._parameters[: self._shared - 1])
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._parameters[self._shared :]
 
     @property
     def entry(self) -> float:
-        """The saving asked of a new term. Chance savings shrink with the loss that is left."""
-        return ENTRY * max(self.loss / max(self.prior_loss, 1e-9), 0.15)
+        """More than the best of many useless terms would save, which shrinks with the loss."""
+        unexplained = max(self.loss / max(self.prior_loss, 1e-9), 0.15)
+        return (ENTRY + ENTRY_OF_FEW * self._smallness) * unexplained
 
-    def gain_alone(self, term: Term) -> float:
-        """The loss that a term saves over the priors, tempered if it is overconfident."""
-        offsets = np.zeros(self.classes)
-        losses = (self._predict(offsets, [term], [weight])[1] for weight in (1.0, 0.5, 0.1))
-        return self.prior_loss - min(losses)
+    def cost(self, term: Term) -> float:
+        """What a term must also save, to be worth storing and looking up."""
+        return self.loss * term.scores / SCORES_PER_LOSS
+
+    def variance(self, evidence: np.ndarray) -> float:
+        """Of some evidence over each row's likely classes, summed: the curvature along it."""
+        weighted = self._weighted * evidence
+        means = weighted.sum(axis=0)
+        return max(float(np.vdot(weighted, evidence) - np.vdot(means / self.row_weights, means)), 0)
 
     def promise(self, term: Term) -> float:
         """The loss that one Newton step along a term would save, with all else held still."""
-        slope = float(np.vdot(term.evidence, self.residuals))
-        weighted = self.probabilities * term.evidence
-        variance = np.einsum("cr,cr->r", weighted, term.evidence) - weighted.sum(axis=0) ** 2
-        curvature = max(float(self.row_weights @ variance), 0) + RIDGE
-        return slope * abs(slope) / (2 * curvature)
+        slope = float(np.vdot(term.evidence, self._residuals))
+        return slope * abs(slope) / (2 * (self.variance(term.evidence) + RIDGE))
 
-    def choose(self, shortlist: Sequence[Term], most: int) -> list[int]:
+    def gain_alone(self, evidence: np.ndarray) -> float:
+        """The loss that some evidence does save, at about its best weight."""
+        best = np.vdot(evidence, self._residuals) / (self.variance(evidence) + RIDGE)
+        scores = self._now + min(max(float(best), 0.1), 1) * evidence
+        return self.loss - self._softmax(scores)[1]
+
+    def start(self, terms: Sequence[Term], best_gain: float) -> None:
+        """Fit the columns' main terms, given the most that one of them saves beyond chance."""
+        if terms:
+            together = np.sum([term.share * term.evidence for term in terms], axis=0)
+            gain = max(best_gain, self.gain_alone(together))
+            self._doubt = DOUBT * math.exp(min(SIGNAL - gain, 0))
+        self.add(terms)
+
+    def choose(self, shortlist: Sequence[Term], most: int, entry: float) -> list[Term]:
         """Pick greedily the terms that save most once every other weight has adapted to them."""
-        weights = np.append(self.weights, np.zeros(len(shortlist)))
-        slope, curvature = self._quadratic([*self.terms, *shortlist], weights)
-        slope, curvature = _eliminate(slope, curvature, self.classes + len(self.terms))
-        chosen: list[int] = []
+        if not shortlist:
+            return []
+        parameters = np.append(self._parameters, np.zeros(len(shortlist)))
+        slope, curvature = self._quadratic([*self.terms, *shortlist], parameters)
+        free = np.append(np.ones(self._shared, dtype=bool), self.weights > self._floors())
+        slope, curvature = _eliminate(slope, curvature, np.flatnonzero(free), len(shortlist))
+        costs = entry + np.array(list(map(self.cost, shortlist)))
+        chosen: list[Term] = []
         while len(chosen) < most:
-            gains = slope * np.abs(slope) / (2 * np.maximum(curvature.diagonal(), 1e-6))
+            gains = slope * np.abs(slope) / (2 * np.maximum(curvature.diagonal(), 1e-6)) - costs
             best = int(gains.argmax())
-            if gains[best] < self.entry:
+            if gains[best] <= 0:
                 break
-            chosen.append(best)
+            chosen.append(shortlist[best])
             overlap = curvature[best] / curvature[best, best]
             slope = slope - overlap * slope[best]
             curvature = curvature - np.outer(overlap, curvature[best])
         return chosen
 
-    def add(self, terms: Sequence[Term], main: bool = False) -> None:
-        """Refit with more terms, then drop those whose weight fell to zero."""
+    def add(self, terms: Sequence[Term]) -> None:
+        if not terms:
+            return
         self.terms += terms
-        self.mains += main * len(terms)
-        self.weights = np.append(self.weights, np.zeros(len(terms)))
-        for _ in range(30):
-            if self._step() < max(0.05, 1e-3 * self.loss):
+        self._parameters = np.append(self._parameters, np.zeros(len(terms)))
+        self._fit()
+
+    def replace(self, terms: Sequence[Term]) -> None:
+        """Refit, with other evidence for the same terms."""
+        self.terms = list(terms)
+        self._move_to(self._parameters, self._scores(self._parameters))
+        self._fit()
+
+    def prune(self, entry: float, is_optional: Callable[[Term], bool]) -> None:
+        """Drop, worst first, the optional terms that save less than `entry` and their cost."""
+        optional = np.array(list(map(is_optional, self.terms)), dtype=bool)
+        if not optional.any():
+            return
+        covariance = np.linalg.inv(self._quadratic(self.terms, self._parameters)[1])
+        parameters, shared = self._parameters.copy(), self._shared
+        costs = np.array([entry + self.cost(term) for term in self.terms])
+        kept = np.ones(len(self.terms), dtype=bool)
+        while (open_ := np.flatnonzero(optional & kept)).size:
+            at = shared + open_
+            values = parameters[at] ** 2 / (2 * covariance[at, at]) - costs[open_]
+            if values.min() > 0:
                 break
-        kept = self.weights > 1e-6
+            worst = at[values.argmin()]
+            response = covariance[worst] / covariance[worst, worst]
+            parameters -= response * parameters[worst]
+            covariance = covariance - np.outer(response, covariance[worst])
+            kept[worst - shared] = False
+        if not kept.all():
+            parameters[shared:] = np.maximum(parameters[shared:], self._floors())
+            self._parameters = parameters
+            self._keep(kept)
+            self.replace(self.terms)
+
+    def _fit(self) -> None:
+        """Take damped Newton steps, and drop the added terms whose weight ends at zero."""
+        parameters = self._parameters
+        lowest = np.append(np.full(self._shared, -np.inf), self._floors())
+        if (parameters < lowest).any():
+            parameters = np.maximum(parameters, lowest)
+            self._move_to(parameters, self._scores(parameters))
+        for _ in range(30):
+            if self._step(lowest) < max(0.1, 2e-3 * self.loss):
+                break
+        self._keep(np.array([t.share > 0 for t in self.terms], dtype=bool) | (self.weights > 0))
+
+    def _keep(self, kept: np.ndarray) -> None:
         self.terms = [term for term, keep in zip(self.terms, kept) if keep]
-        self.mains, self.weights = int(kept[: self.mains].sum()), self.weights[kept]
+        self._parameters = np.append(self._parameters[: self._shared], self.weights[kept])
 
-    def _step(self) -> float:
-        """Take one damped Newton step that keeps the weights from going negative.
+    def _floors(self) -> np.ndarray:
+        return np.array([term.floor for term in self.terms])
 
-        A left-out row makes a useless feature point away from its label; a negative weight would
-        read the label from that.
-        """
-        classes = self.classes
-        slope, curvature = self._quadratic(self.terms, self.weights)
-        free_slope, free_curvature = _eliminate(slope, curvature, classes)
-        root = np.linalg.cholesky(free_curvature)
-        target = np.linalg.solve(root, free_slope + free_curvature @ self.weights)
-        move = nnls(root.T, target, maxiter=50 * len(target))[0] - self.weights
-        shift = np.linalg.solve(
-            curvature[:classes, :classes], slope[:classes] - curvature[:classes, classes:] @ move
-        )
-        penalty = self._penalty(len(self.terms))
+    def _step(self, lowest: np.ndarray) -> float:
+        start = self._parameters
+        move = _bounded_step(*self._quadratic(self.terms, start), lowest - start)
+        penalty, pull = self._penalty(self.terms)
 
-        def objective(loss: float, offsets: np.ndarray, weights: np.ndarray) -> float:
-            parameters = np.append(offsets, weights)
-            return loss + float(parameters @ penalty @ parameters) / 2
+        def objective(loss: float, parameters: np.ndarray) -> float:
+            return loss + float(parameters @ (penalty @ parameters / 2 - pull))
 
-        before = objective(self.loss, self.offsets, self.weights)
-        for length in 0.5 ** np.arange(12):
-            offsets, weights = self.offsets + length * shift, self.weights + length * move
-            probabilities, loss = self._predict(offsets, self.terms, weights.tolist())
-            if (saved := before - objective(loss, offsets, weights)) > 0:
-                self.offsets, self.weights = offsets, weights
-                self.probabilities, self.loss = probabilities, loss
-                self.residuals = self._residuals()
+        before = objective(self.loss, start)
+        change = self._scores(start + move) - self._now
+        for length in (0.5 ** np.arange(12)).tolist():
+            parameters, scores = start + length * move, self._now + length * change
+            fitted = self._softmax(scores)
+            if (saved := before - objective(fitted[1], parameters)) > 0:
+                self._move_to(parameters, scores, fitted)
                 return saved
         return 0.0
 
-    def _predict(
-        self, offsets: np.ndarray, terms: Sequence[Term], weights: Sequence[float]
-    ) -> tuple[np.ndarray, float]:
-        scores = np.repeat((self.log_priors + offsets).astype(np.float32)[:, None], self.scored, 1)
-        for term, weight in zip(terms, weights):
+    def _move_to(
+        self,
+        parameters: np.ndarray,
+        scores: np.ndarray,
+        fitted: tuple[np.ndarray, float] | None = None,
+    ) -> None:
+        self._parameters, self._now = parameters, scores
+        self.probabilities, self.loss = fitted or self._softmax(scores)
+        self._weighted = self.probabilities * self.row_weights
+        self._residuals = self._labels - self._weighted
+
+    def _scores(self, parameters: np.ndarray) -> np.ndarray:
+        scores = np.empty(self._labels.shape, dtype=np.float32)
+        scores[:] = (self._log_odds + parameters[: self._shared - 1])[:, None]
+        for term, weight in zip(self.terms, parameters[self._shared :].tolist()):
             scores += weight * term.evidence
-        scores -= scores.max(axis=0)
-        odds = np.exp(np.maximum(scores, -30))  # smaller ones lead to slow subnormal products
-        totals = odds.sum(axis=0)
-        losses = (np.log(totals) - scores.take(self.own)) * self.row_weights
+        return scores
+
+    def _softmax(self, scores: np.ndarray) -> tuple[np.ndarray, float]:
+        """The probabilities of the later classes, and the summed log loss."""
+        highest = scores.max(axis=0, initial=0)
+        odds = np.exp(np.maximum(scores - highest, -30))  # less leads to slow subnormal products
+        totals = odds.sum(axis=0) + np.exp(np.maximum(-highest, -30))
+        own = np.einsum("cr,cr->r", self._labels, scores)
+        losses = (np.log(totals) + highest) * self.row_weights - own
         return odds / totals, float(losses.sum(dtype=float))
 
-    def _residuals(self) -> np.ndarray:
-        residuals = -self.probabilities
-        residuals.reshape(-1)[self.own] += 1
-        return residuals * self.row_weights
-
-    def _penalty(self, terms: int) -> np.ndarray:
-        added = np.full(terms - self.mains, RIDGE)
-        penalty = np.diag(np.concatenate([np.ones(self.classes), np.full(self.mains, PULL), added]))
-        mains = slice(self.classes, self.classes + self.mains)
-        penalty[mains, mains] -= PULL / (self.mains + 0.1)  # the 0.1 keeps their mean finite
-        return penalty
+    def _penalty(self, terms: Sequence[Term]) -> tuple[np.ndarray, np.ndarray]:
+        """The penalty p'Ap / 2 - b'p on the parameters p, as A and b."""
+        shares = np.array([term.share for term in terms])
+        is_main, common = shares > 0, self._shared - 1
+        # Many rows settle any weight but that of rare evidence, which is best taken as it is.
+        pulls = np.where(is_main, PULL * self._smallness, RIDGE)
+        own = pulls + is_main * (1 + self._doubt * self._smallness)
+        diagonal = [np.full(common, 0.1), USUAL_PULL + pulls @ shares**2, own]
+        penalty = np.diag(np.hstack(diagonal))
+        penalty[common, self._shared :] = penalty[self._shared :, common] = -pulls * shares
+        return penalty, np.concatenate([np.zeros(common), [USUAL_PULL * USUAL_WEIGHT], shares])
 
     def _quadratic(
-        self, terms: Sequence[Term], weights: np.ndarray
+        self, terms: Sequence[Term], parameters: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The downhill slope and the curvature of the penalised loss: offsets, then weights."""
-        classes = self.classes
-        curvature = self._penalty(len(terms))
-        slopes = [np.vdot(term.evidence, self.residuals) for term in terms]
-        slope = np.append(self.residuals.sum(axis=1), slopes)
-        slope = slope - curvature @ np.append(self.offsets, weights)
-        weighted = self.probabilities * self.row_weights
-        curvature[:classes, :classes] += np.diag(weighted.sum(axis=1, dtype=float))
-        curvature[:classes, :classes] -= weighted.astype(float) @ self.probabilities.T
-        step = max(32, 8192 // classes)  # a block of every term's evidence stays in the cache
-        for start in range(0, self.scored, step):
+        """The downhill slope and the curvature of the penalised loss."""
+        curvature, pull = self._penalty(terms)
+        slopes = [np.vdot(term.evidence, self._residuals) for term in terms]
+        slope = np.concatenate([self._residuals.sum(axis=1), [0], slopes])
+        slope += pull - curvature @ parameters
+        offsets, weights = slice(self._shared - 1), slice(self._shared, None)
+        curvature[offsets, offsets] += np.diag(self._weighted.sum(axis=1, dtype=float))
+        curvature[offsets, offsets] -= self._weighted.astype(float) @ self.probabilities.T
+        # A row's curvature is the variance of the evidence over its classes. Measured from this
+        # share of the mean, the later classes alone add up to it.
+        first = (1 - self.probabilities.sum(axis=0)).clip(min=0)
+        shifted = self.probabilities / (1 + np.sqrt(first))
+        step = max(32, 4096 // len(shifted))  # a block of every term's evidence stays in the cache
+        for start in range(0, len(first) if terms else 0, step):
             block = np.s_[:, start : start + step]
-            scale = np.sqrt(weighted[block])
-            centred = np.stack([term.evidence[block] for term in terms])
-            centred -= np.einsum("tcr,cr->tr", centred, self.probabilities[block])[:, None]
-            centred *= scale
-            curvature[classes:, :classes] += np.einsum("tcr,cr->tc", centred, scale)
+            centred = np.array([term.evidence[block] for term in terms])
+            shift = np.einsum("tcr,cr->tr", centred, shifted[block])
+            centred -= shift[:, None]
+            weighted = self._weighted[block]
+            rest = (shift * np.sqrt(first[start : start + step])) @ weighted.T
+            curvature[weights, offsets] += np.einsum("tcr,cr->tc", centred, weighted) - rest
+            centred *= np.sqrt(weighted)
             flat = centred.reshape(len(terms), -1)
-            curvature[classes:, classes:] += flat @ flat.T
-        curvature[:classes, classes:] = curvature[classes:, :classes].T
-        # Single-precision sums could leave near copies of a feature with negative curvature.
+            curvature[weights, weights] += flat @ flat.T
+        curvature[offsets, weights] = curvature[weights, offsets].T
+        # Single-precision sums could leave near copies of a term with negative curvature.
         curvature[np.diag_indices_from(curvature)] *= 1 + 1e-4
         return slope, curvature
 
 
+def _bounded_step(slope: np.ndarray, curvature: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """The step to the bottom of a quadratic, in which no parameter moves by less than `least`."""
+    held = (least == 0) & (slope < 0)
+    for _ in range(20):
+        move, free = np.where(held, least, 0), ~held
+        move[free] = np.linalg.solve(
+            curvature[np.ix_(free, free)], (slope - curvature @ move)[free]
+        )
+        wanted = np.where(held, slope < curvature @ move, move < least)
+        if (wanted == held).all():
+            break
+        held = wanted
+    return np.maximum(move, least)
+
+
 def _eliminate(
-    slope: np.ndarray, curvature: np.ndarray, first: int
+    slope: np.ndarray, curvature: np.ndarray, free: np.ndarray, last: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The quadratic in the later parameters, when the first ones always take their best values."""
-    coupling = curvature[:first, first:]
-    response = np.linalg.solve(curvature[:first, :first], coupling).T
-    return (
-        slope[first:] - response @ slope[:first],
-        curvature[first:, first:] - response @ coupling,
-    )
+    """The quadratic in the `last` parameters, when the `free` ones take their best values."""
+    coupling = curvature[free, -last:]
+    response = np.linalg.solve(curvature[np.ix_(free, free)], coupling).T
+    return slope[-last:] - response @ slope[free], curvature[-last:, -last:] - response @ coupling

@@ -1,17 +1,25 @@
-import json
-
 import numpy as np
 import pytest
 
-from sqlnb.core.specs import Binned, Categorical, Grouped, Interaction, Text
-from sqlnb.methods.tuned.evidence import Smoothing, category_count, evidence, held_out_evidence
+from sqlnb.core.crosses import join_names, split_names
+from sqlnb.core.specs import Binned, Categorical, Cross, Grouped, Interaction, Text
+from sqlnb.methods.tuned import evidence as formulas
+from sqlnb.methods.tuned.evidence import Counts, Smoothing, category_count
 
 PLAN = Categorical("plan", "plan")
 AGE = Binned("age", "age", cuts=(20.0, 40.0), spike=0.0, missing_is_value=True)
 SEX = Grouped("sex", "sex", groups=(("f",), ("m",)))
 BOTH = Interaction("age and sex", (AGE, SEX))
-SHAPES = [(PLAN, 4), (AGE, 5), (SEX, 3), (BOTH, 15), (Text("note", "note"), 6)]
+SEEN = Cross("plan and age", (PLAN, AGE))
+PARTS = [np.array([0, 0, 1, 1, 1, 2]), np.array([0, 1, 0, 1, 2, 2])]
+SHAPES = [(SEEN, 6), (PLAN, 4), (AGE, 5), (SEX, 3), (BOTH, 15), (Text("note", "note"), 6)]
 SMOOTHING = Smoothing(0.5, 0.3)
+
+
+def evidence(feature, counts, class_weights, smoothing):
+    """As categories x classes."""
+    counts = Counts(counts.T[None], class_weights[None, :, None], parts=PARTS)
+    return formulas.evidence(feature, counts, smoothing)[0].T
 
 
 def random_counts(categories):
@@ -61,7 +69,11 @@ def test_a_feature_with_no_categories_has_an_empty_table():
 @pytest.mark.parametrize(("feature", "categories"), SHAPES)
 def test_held_out_evidence_is_the_evidence_without_that_row(feature, categories):
     counts = random_counts(categories)
-    others, own = held_out_evidence(feature, counts, counts, counts.sum(axis=0), SMOOTHING)
+    from_class, from_category = np.array([[[0.0]], [[1.0]]]), np.ones((1, 1, 1))
+    both = Counts(
+        counts.T[None], counts.sum(axis=0)[None, :, None], from_class, from_category, PARTS
+    )
+    others, own = formulas.evidence(feature, both, SMOOTHING).transpose(0, 2, 1)
     for category, label in np.ndindex(counts.shape):
         fewer = counts.copy()
         fewer[category, label] -= 1
@@ -72,11 +84,17 @@ def test_held_out_evidence_is_the_evidence_without_that_row(feature, categories)
         assert np.ptp(held_out - refitted) < 2e-3
 
 
-def test_smoothing_survives_json():
-    counts = random_counts(15)
-    stored = json.loads(json.dumps(SMOOTHING))
-    tables = [evidence(BOTH, counts, counts.sum(axis=0), each) for each in (SMOOTHING, stored)]
-    assert np.array_equal(*tables)
+def test_a_line_only_rises_or_falls_and_leaves_missing_alone():
+    age = Binned("age", "age", cuts=(1.0, 2.0, 3.0, 4.0), missing_is_value=True)
+    counts = np.array([[9.0, 1], [2, 8], [7, 3], [1, 9], [2, 8], [9, 0]])
+    table = evidence(age, counts, counts.sum(axis=0), Smoothing(1.0, is_line=True))
+    assert (np.diff(table[:5, 1] - table[:5, 0]) > 0).all()
+    assert not table[5].any()
+
+
+def test_the_name_of_a_crossed_value_gives_back_its_parts():
+    parts = [["a | b", "a", "\\", "", "x |"], ["c", "b | c", "\\| ", "", " | y\n"]]
+    assert split_names(join_names(parts), 2).tolist() == parts
 
 
 @pytest.mark.parametrize("part", [AGE, SEX, Binned("age", "age")])

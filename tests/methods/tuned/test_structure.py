@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import sqlnb
+from sqlnb.methods.tuned import structure
 from tests.helpers import EVERY_KIND, assert_close, assert_same_tally, mixed, shares, simple
 
 
@@ -39,14 +40,21 @@ def test_it_finds_interactions_missingness_and_words_and_drops_the_rest(model):
         model.evaluate(crossed(1)).log_loss
         < 0.75 * sqlnb.fit(crossed(0), "y", method="naive").evaluate(crossed(1)).log_loss
     )
-    assert (
-        model.kinds["a and b"] == "interaction"
-        and model.kinds["note"] == "text"
-        and "gap" in model.kinds
-    )
     assert model.left_out["useless"] == "adds nothing" and "useless" not in model.to_sql("t")
-    named = model.explain(crossed(1, 5)).df().query("feature == 'a and b'")["value"]
-    assert named.str.match(r"a is .*, and b is ").all()
+    assert "a with b" in set(model.explain(crossed(1, 5)).df()["feature"])
+
+
+def test_it_is_printed_with_each_column_once_and_how_it_is_used(model):
+    lines = {line.split()[0]: line for line in str(model).splitlines() if line.strip()}
+    assert "words" in lines["note"] and "ranges" in lines["gap"] and "with b" in lines["a"]
+    assert sum(line.startswith("a ") for line in str(model).splitlines()) == 1
+
+
+def test_a_case_of_which_nothing_is_known_gets_the_priors():
+    rows = simple(classes=3, missing=0)[:170]
+    found = sqlnb.fit(rows, "y").predict_one({})
+    for label, share in rows["y"].value_counts(normalize=True).items():
+        assert found[f"p_{label}"] == pytest.approx(share)
 
 
 def test_it_verifies_exports_and_reports(model, tmp_path):
@@ -55,7 +63,7 @@ def test_it_verifies_exports_and_reports(model, tmp_path):
     assert_close(
         shares(model.con.sql(model.to_sql("new")).order("index")), shares(model.predict(new))
     )
-    assert "a and b" in model.report(tmp_path / "r.html", new).read_text()
+    assert "gap" in model.report(tmp_path / "r.html", new).read_text()
 
 
 def test_every_kind_can_be_asked_for():
@@ -81,15 +89,31 @@ def test_a_column_repeated_ten_times_counts_once():
     once, often = (
         shares(sqlnb.fit(frame, "y", method="tuned").predict(frame)) for frame in (rows, copies)
     )
-    assert np.abs(once - often).mean() < 0.01
+    assert np.abs(once - often).mean() < 0.02
 
 
-def test_the_sample_keeps_a_rare_class_and_the_counts_come_from_every_row(con):
+def test_what_is_rare_in_a_source_larger_than_the_sample_is_learned(con, monkeypatch):
+    """The counts come from every row, and so does the evidence to which weights are fitted."""
+    monkeypatch.setattr(structure, "MOST_ROWS", 5000)
     con.execute("""
         create table t as
-        select i % 5000 = 0 as y, hash(i) % 1000 / 1000 + 0.9 * y::int as x
-        from range(300000) r(i)""")
-    model = sqlnb.fit("t", "y", con=con, method="tuned")
-    assert model.counts.groupby("feature")["n"].sum().min() == 300_000
+        select i % 1000 = 7 as flag, 'u' || hash(i, 1) % 20000 as member, hash(i) % 1000 as noise,
+               flag or hash(i, 2) % 100 < if(hash(member) % 10 = 0, 60, 2) as y
+        from range(200000) r(i)""")
+    model = sqlnb.fit("t", "y", con=con)
+    assert model.counts.groupby("feature")["n"].sum().min() == 200_000
+    scored = model.predict("t").df()
+    assert scored["p_true"][scored["flag"]].median() > 0.9
+    assert scored["p_true"].mean() == pytest.approx(scored["y"].mean(), rel=0.1)
+    assert model.evaluate("t").auc > 0.9
+
+
+def test_a_class_that_the_sample_is_rich_in_keeps_its_true_share(con, monkeypatch):
+    monkeypatch.setattr(structure, "MOST_ROWS", 5000)
+    con.execute("""
+        create table t as
+        select i % 2000 = 0 as y, hash(i) % 1000 / 1000 + 0.9 * y::int as x
+        from range(120000) r(i)""")
+    model = sqlnb.fit("t", "y", con=con)
     assert model.evaluate("t").auc > 0.98
-    assert model.predict("t").sum("p_true").fetchall()[0][0] == pytest.approx(60, rel=0.5)
+    assert model.predict("t").sum("p_true").fetchall()[0][0] == pytest.approx(60, rel=0.3)

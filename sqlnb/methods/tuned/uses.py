@@ -1,0 +1,56 @@
+"""How a tuned model uses each column, in a few words."""
+
+from collections import defaultdict
+
+from sqlnb.core.specs import Bag, Binned, Derived, Feature
+from sqlnb.core.structure import Structure
+
+MOST_PARTNERS = 3  # that are named
+_PHRASES = {
+    "difference": "difference from {}",
+    "ratio": "ratio to {}",
+    "days between": "days apart from {}",
+    "date from": "date",
+}
+
+
+def column_uses(structure: Structure) -> dict[str, str]:
+    alone: dict[str, list[str]] = defaultdict(list)
+    partners: dict[str, list[str]] = defaultdict(list)
+    for feature in structure.features:
+        for part in getattr(feature, "parts", [feature]):
+            own = structure.sources(part)
+            for name in own:
+                partners[name] += [
+                    other for other in structure.sources(feature) if other not in own
+                ]
+                if isinstance(column := structure.column[part.columns[0]], Derived):
+                    phrase = _PHRASES.get(column.formula, column.formula)
+                    alone[name].append(phrase.format(*(other for other in own if other != name)))
+                elif part is feature:
+                    alone[name].append(_way(structure, feature))
+    return {
+        column.name: _in_words(alone[column.name], partners[column.name])
+        for column in structure.columns
+    }
+
+
+def _way(structure: Structure, feature: Feature) -> str:
+    if isinstance(feature, Bag):
+        return "words" if feature.kind == "text" else "counts"
+    if not isinstance(feature, Binned):
+        return "each value"
+    assert structure.fitted is not None
+    sizes = {False: 0.0, True: 0.0}
+    for weight, _, _, *is_line in structure.fitted.mixture(feature.name):
+        sizes[any(is_line)] += abs(weight)
+    return "trend" if sizes[True] > 3 * sizes[False] else "ranges"
+
+
+def _in_words(ways: list[str], partners: list[str]) -> str:
+    names = list(dict.fromkeys(partners))
+    together = ", ".join(names[:MOST_PARTNERS])
+    if len(names) > MOST_PARTNERS:
+        together += f" and {len(names) - MOST_PARTNERS} more"
+    phrases = [", ".join(dict.fromkeys(ways)), together and f"with {together}"]
+    return "; ".join(filter(None, phrases))
