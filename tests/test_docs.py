@@ -15,7 +15,7 @@ from sqlnb.core.options import Options
 from tests.helpers import FIXTURES, PENGUINS, ROOT
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-BLOCK = re.compile(r"(?:<!-- needs (\w+) -->\n)?```(python|sh|sql)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:<!-- (?:needs )?([\w ]+) -->\n)?```(python|sh|sql)\n(.*?)```", re.DOTALL)
 
 
 def examples(page, needs=""):
@@ -41,6 +41,7 @@ def run(tmp_path, monkeypatch):
                 with pytest.raises(SystemExit) as ended:
                     main()
                 assert not ended.value.code, line
+        return names
 
     return run_all
 
@@ -48,6 +49,11 @@ def run(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
 def test_a_pages_examples_run(run, page):
     run(examples(page))
+
+
+def test_the_join_in_the_manual_is_the_real_one(run):
+    [(_, shown)] = examples("tables.md", "the join")
+    assert run(examples("tables.md")[:2])["join"] == shown.strip()
 
 
 @pytest.mark.xdist_group("spark")

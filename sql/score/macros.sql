@@ -35,7 +35,7 @@ invoke(lambda __nb_input: {{ steps }},
             struct_keys(given), {{ engine.strings(columns) }}) then given
         else {{ blank }}
     end)
-{%- else %}{{ steps }}{% endif %}
+{%- else %}invoke(lambda __nb_input: {{ steps }}, given){% endif %}
 {%- endmacro %}
 
 {% macro quoted(text) %}('''' || replace({{ text }}, '''', '''''') || ''''){% endmacro %}

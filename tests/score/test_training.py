@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import sqlnb
-from tests.helpers import EVERY_KIND, assert_close, mixed, shares, simple
+from tests.helpers import EVERY_KIND, PENGUINS, assert_close, mixed, shares, simple
+from tests.test_docs import examples
 
 
 def store(con, **frames):
@@ -70,6 +71,8 @@ def test_the_script_runs_in_the_duckdb_cli(tmp_path):
 PROJECT = {
     "models/train.sql": "select * from {{ source('main', 'raw') }}",
     "models/schema.yml": "sources: [{name: main, tables: [{name: raw}]}]",
+    "models/labelled_birds.sql": f"select * from read_csv('{PENGUINS}')",
+    "models/retuned.py": examples("exports.md", "dbt")[0][1],
     "dbt_project.yml": "name: p\nprofile: p\nflags: {send_anonymous_usage_stats: false}",
     "profiles.yml": "p: {target: t, outputs: {t: {type: duckdb, path: w.duckdb}}}",
 }
@@ -111,10 +114,12 @@ def test_dbt_builds_twice_with_new_rows_between_and_matches_update(tmp_path):
             store(con, raw=rows)
             con.execute("update raw set height = 0 where day = 1 and $1", [rows is not first])
         if rows is first:
-            dbt("run", "--empty")
+            dbt("run", "--empty", "--exclude", "retuned")
         dbt("build")
     # The first day was changed, and the counts do not show it: it was not counted again.
     with duckdb.connect(tmp_path / "w.duckdb") as con:
+        assert con.sql("select avg((prediction = species)::int) from retuned").fetchone()[0] > 0.95
+        assert sqlnb.load("birds", con).rows == 344
         for name, model in models.items():
             wanted = shares(model.update(more).predict(con.sql("from raw order by index")))
             assert_close(shares(con.sql(f"from {name}_predictions order by index")), wanted)
