@@ -16,14 +16,16 @@
    input_of         which of those a split asks about
    cuts             the number to be below, or else the bit at which the split's set begins
    words            the sets of categories, 32 bits an item
+   masks            each bit alone, since Spark cannot parse >> after array<int>
    missing_passes   1 if a missing value gets the answer yes
    yes, no          the next split, or minus the number of a leaf #}
-{% macro walk(inputs, numbers, roots, depth, input_of, cuts, words, missing_passes, yes, no) -%}
+{% macro walk(inputs, numbers, roots, depth, input_of, cuts, words, masks, missing_passes, yes, no) -%}
 {% set names = {
     "__nb_inputs": engine.list(inputs),
     "__nb_input_of": engine.integers(input_of),
     "__nb_cuts": engine.doubles(cuts),
     "__nb_words": engine.integers(words),
+    "__nb_masks": engine.integers(masks),
     "__nb_missing_passes": engine.integers(missing_passes),
     "__nb_yes": engine.integers(yes),
     "__nb_no": engine.integers(no),
@@ -34,10 +36,11 @@
 {% macro next_node(numbers) -%}
 {% set x = engine.item(word("__nb_inputs"), of_split("__nb_input_of")) %}
 {% set bit %}cast({{ of_split("__nb_cuts") }} + {{ x }} as integer){% endset %}
-{% set its_word %}({{ bit }} >> 5) + 1{% endset %}
+{% set its_word %}cast(floor({{ bit }} / 32e0) as integer) + 1{% endset %}
+{% set its_mask %}({{ bit }} & 31) + 1{% endset %}
 case when coalesce(
                 case when {{ of_split("__nb_input_of") }} <= {{ numbers | integer }} then {{ x }} < {{ of_split("__nb_cuts") }}
-                else (({{ engine.item(word("__nb_words"), its_word) }} >> ({{ bit }} & 31)) & 1) = 1 end,
+                else ({{ engine.item(word("__nb_words"), its_word) }} & {{ engine.item(word("__nb_masks"), its_mask) }}) <> 0 end,
                 {{ of_split("__nb_missing_passes") }} = 1
             ) then {{ of_split("__nb_yes") }} else {{ of_split("__nb_no") }} end
 {%- endmacro %}

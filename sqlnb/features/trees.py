@@ -82,6 +82,7 @@ def _walk(read: Expressions, forest: Forest) -> Sql:
         input_of=input_of,
         cuts=cuts,
         words=_as_words(bits),
+        masks=_as_words(np.eye(32, dtype=bool).ravel()),
         missing_passes=splits["missing_passes"].to_numpy(int),
         yes=yes,
         no=no,
