@@ -1,6 +1,8 @@
 """DuckDB connections: opening them, transactions, tracing, and their errors in plain words."""
 
+import json
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -270,6 +272,8 @@ _CAUSES = {
 
 def gist(message: str) -> str:
     """The line of DuckDB's message that says what went wrong."""
+    if as_json := re.search(r'"exception_message":("(?:[^"\\]|\\.)*")', message):  # errors_as_json
+        message = json.loads(as_json[1])
     lines = message.strip().splitlines() or [""]
     # A file system that is written in Python fails with a traceback, which ends in the cause.
     return lines[-1] if lines[0].startswith("Traceback") else lines[0].split("Error: ", 1)[-1]

@@ -118,7 +118,10 @@ def _scored(
         tables = {
             name: qualified([store.place.database, store.place.schema, name]) for name in TABLES
         }
-        yield "join", rows.fetch(join_sql(card, tables, rows.table, None, Output(prefix="nb: ")))
+        yield (
+            "join",
+            rows.lazy(join_sql(card, tables, rows.table, None, Output(prefix="nb: "))).df(),
+        )
     stored = store.stored_macros()
     for name in ["predict"] if is_format_1 else ["predict", "score"]:
         yield f"macro {name}", _sandboxed(name, stored.get(name), rows)

@@ -34,7 +34,7 @@ def explain(
         source = source.typed()
     kept = _kept(source.header, [keep] if isinstance(keep, str) else keep)
     most = Sql(int(top)) if top else None
-    sql = explain_sql(card, source.table, source.header, most, decision, kept)
+    sql = explain_sql(card, source.table_in_order(), source.header, most, decision, kept)
     check_readable(source, card.structure)
     return source.lazy(sql)
 

@@ -48,7 +48,7 @@ class OutputNames:
 
 def predict(card: Scorecard, source: Source, output: Output) -> Any:
     source = source.typed()
-    sql = predict_sql(card, source.table, source.header, source.dialect, output)
+    sql = predict_sql(card, source.table_in_order(), source.header, source.dialect, output)
     check_readable(source, card.structure)
     return source.lazy(sql)
 

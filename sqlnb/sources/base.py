@@ -116,6 +116,10 @@ class Source(ABC):
             for column in columns
         ]
 
+    def table_in_order(self) -> Sql:
+        """`table`, for a query whose rows should come in the source's order, if it has one."""
+        return self.table
+
     def typed(self) -> Source:
         """The same rows with the types that they should keep in an output."""
         return self

@@ -51,7 +51,7 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
 
 
 def _draw(con: Connection, table: Sql, share: float) -> duckdb.DuckDBPyRelation:
-    return plan(con, render("sources/spread.sql", source=table, share=share, by_rowid=True))
+    return plan(con, render("sources/sample.sql", source=table, share=share, by_rowid=True))
 
 
 def no_such_table(con: Connection, name: str) -> DataError:

@@ -16,7 +16,7 @@ from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.engine.database import columns_of, explained, scratch
 from sqlnb.engine.execute import execute, materialize, plan, plan_over, project, restrict
-from sqlnb.engine.templates import Sql, identifier, render
+from sqlnb.engine.templates import Sql, identifier, macros, render
 from sqlnb.errors import OptionError
 from sqlnb.sources.base import Family, Field, Header, Source
 from sqlnb.sources.files import FileTable
@@ -79,7 +79,13 @@ class RelationSource(Source):
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():
-            return self._run(sql).df()
+            found = self._run(sql).df()
+        if all(map(str.isupper, found.columns)):  # sqlnb's own names are in lower case
+            raise OptionError(
+                "This connection turns names into capitals, which would also rename a model's "
+                "tables. Run RESET preserve_identifier_case first."
+            )
+        return found
 
     def arrays(self, sql: Sql) -> list[np.ndarray]:
         with self.running():
@@ -100,6 +106,10 @@ class RelationSource(Source):
         # Frames and temporary files last as long as their owners do, so the result holds those.
         weakref.finalize(result, id, (self, needs))
         return result
+
+    def table_in_order(self) -> Sql:
+        order = macros("sources/order.sql")
+        return self.table if self.arrays(order.is_kept())[0][0] else order.restored(self.table)
 
     def derive(self, relation: Relation, *, repeatable: bool | None = None) -> RelationSource:
         """A source of other rows that are made from these, and read in the same way."""
@@ -124,18 +134,18 @@ class RelationSource(Source):
 
     def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
         with self.running():
-            relation, complete = self._spread(rows)
+            relation, complete = self._sampled(rows)
             if len(set(names)) < len(relation.columns):
                 relation = project(relation, ", ".join(map(identifier, dict.fromkeys(names))))
             return RelationSource(materialize(relation), self.header, self.con), complete
 
-    def _spread(self, rows: int) -> tuple[Relation, bool]:
+    def _sampled(self, rows: int) -> tuple[Relation, bool]:
         if self.size <= 5 * rows:
             return self.relation, True
         if self._draw is not None:
             return self._draw(rows / self.size), False
         return self.lazy(
-            render("sources/spread.sql", source=self.table, share=rows / self.size, by_rowid=False)
+            render("sources/sample.sql", source=self.table, share=rows / self.size, by_rowid=False)
         ), False
 
     @contextmanager
@@ -162,6 +172,6 @@ class FileSource(RelationSource):
         with self.running():
             return self.derive(self.files.typed()) if self.files.untyped else self
 
-    def _spread(self, rows: int) -> tuple[Relation, bool]:
+    def _sampled(self, rows: int) -> tuple[Relation, bool]:
         drawn = self.files.draw(rows) if self.size > 5 * rows else None
-        return super()._spread(rows) if drawn is None else (drawn, False)
+        return super()._sampled(rows) if drawn is None else (drawn, False)
