@@ -75,9 +75,11 @@ transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <=
 {% macro refuse_clashes(names) %}{% endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}
 
+{# On rows that are held in the driver, Spark would run this before it has folded the constants,
+   and so parse each list for every row. A subquery makes it wait. #}
 {% macro let(values, body) -%}
-{% for name, value in values.items() %}transform(array({{ value }}), {{ word(name) }} ->
-            {%+ endfor %}{{ body }}{% for name in values %})[0]{% endfor %}
+if((select true), {% for name, value in values.items() %}transform(array({{ value }}), {{ word(name) }} ->
+            {%+ endfor %}{{ body }}{% for name in values %})[0]{% endfor %}, null)
 {%- endmacro %}
 {% macro walk(roots, depth, next) -%}
 transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_root, (__nb_node, __nb_depth) ->
