@@ -23,6 +23,7 @@ from sqlnb.errors import ModelError, OptionError, notify
 from sqlnb.evaluate.compare import Comparison, Entry, check_entries, options_for
 from sqlnb.evaluate.cross_validation import Trial
 from sqlnb.evaluate.folds import Splitting
+from sqlnb.features.histograms import with_histograms
 from sqlnb.methods import METHODS, fit_options
 from sqlnb.methods.learn import declared_text, learn, require_two_classes, survey_of
 from sqlnb.model import Model
@@ -81,7 +82,9 @@ def _fit_anew(
         raise OptionError('Give the name of the label column as text, as in target="class".')
     rows = open_source(source, store.con, reading, declared_text(options))
     learned = learn(rows, survey_of(rows, target, options))
-    snapshot = learned.snapshot(options)
+    snapshot = learned.snapshot(options).with_structure(
+        with_histograms(learned.structure, learned.preview)
+    )
     if not snapshot.structure.columns:
         notify("No column is of any use, so the model predicts the priors for every row.")
     return snapshot, make_batch(batch, snapshot.tally, learned.preview, learned.counted.unlabelled)

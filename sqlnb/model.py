@@ -28,8 +28,11 @@ from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.batch import Batch, batch_name, count_batch
 from sqlnb.engine.database import Database, close, opened, write_through
 from sqlnb.errors import DataError, OptionError, notify
+from sqlnb.evaluate.drift import drift
 from sqlnb.evaluate.evaluate import evaluate
 from sqlnb.evaluate.importance import importance, likelihood_ratios
+from sqlnb.evaluate.references import References
+from sqlnb.evaluate.unfamiliar import unfamiliar_case
 from sqlnb.evaluate.verify import verify
 from sqlnb.features.target import refuse_near_duplicates, typed_labels
 from sqlnb.present.case import Case
@@ -72,6 +75,7 @@ class Model(Displayed):
     def __init__(self, store: Store) -> None:
         self.store = store
         self._row_scorer: RowScorer | None = None
+        self._references: References | None = None
 
     # What it is
 
@@ -221,7 +225,7 @@ class Model(Displayed):
         """The outputs of `predict` for one case, as a dict that prints as a ranking with reasons.
 
         `row` has what is known so far. A column that it leaves out gives no evidence, and None
-        is a value that is known to be missing.
+        is a value that is known to be missing. A value unlike any in training gets a `Notice`.
         """
         card = self.card.with_priors(priors)
         scorer = self._row_scorer
@@ -229,7 +233,13 @@ class Model(Displayed):
             scorer = self._row_scorer = RowScorer(card)
         findings = Findings.of(row, card.structure)
         output = Output.of(options).or_stored(card.snapshot)
-        return Case(scorer, findings, output)
+        case = Case(scorer, findings, output)
+        references = self._references
+        if references is None or references.snapshot is not card.snapshot:
+            references = self._references = References(card.snapshot)
+        for notice in unfamiliar_case(references, findings):
+            notify(notice)
+        return case
 
     @public
     def next_questions(
@@ -290,6 +300,15 @@ class Model(Displayed):
             group_by=group_by,
         )
         return Evaluation(**vars(measures))
+
+    @public
+    def drift(self, source: Any, **options: Unpack[ReadingKeywords]) -> pd.DataFrame:
+        """How far some rows, which need no label, have moved from the training rows.
+
+        Each `column` has its population stability index `psi`, the `unseen_share` of its values,
+        and its `missing_share`, worst first. Above 0.1, psi is a shift, and above 0.25 large.
+        """
+        return drift(self.snapshot, self._open(source, options))
 
     @public
     def verify(

@@ -52,8 +52,12 @@ class Snapshot:
     def with_decision(self, decision: Decision) -> Snapshot:
         return replace(self, decision=decision.storable(self))
 
+    def with_structure(self, structure: Structure) -> Snapshot:
+        return replace(self, structure=structure)
+
     def with_tally(self, tally: Tally) -> Snapshot:
-        return Snapshot.of(self.structure, self.settings, tally, self)
+        structure = replace(self.structure, is_as_fitted=False)
+        return Snapshot.of(structure, self.settings, tally, self)
 
     @property
     def classes(self) -> list[str]:

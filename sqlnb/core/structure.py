@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sqlnb.core.forest import Forest
+from sqlnb.core.histogram import Histogram
 from sqlnb.core.missing import clean
 from sqlnb.core.specs import Column, Derived, Feature, Tree, respell
 from sqlnb.errors import OptionError, choices
@@ -85,6 +86,9 @@ class Structure:
     choices: tuple[Choice, ...] = ()
     fitted: Fitted | None = None
     derived: tuple[Derived, ...] = ()
+    # These describe the rows of `fit`, and have no say in how any row is counted or scored.
+    histograms: tuple[Histogram, ...] = field(default=(), compare=False)
+    is_as_fitted: bool = field(default=False, compare=False)  # whether those are still its rows
 
     @cached_property
     def column(self) -> dict[str, Column]:

@@ -24,8 +24,13 @@ def count_sql(
     fold: str | None = None,
     is_small: bool = False,
     most_rows: int | None = None,
+    labelled: bool = True,
 ) -> Sql:
-    label = read.group_key(read.structure.target.column)
+    if labelled:
+        label = read.group_key(read.structure.target.column)
+    else:
+        one_class = read.steps.define("readings", "class", read.engine.text(Sql("0")))
+        label = GroupKey(one_class, "text", Sql)
     row_weight = None if weight is None else read.weight(weight)
     row_fold = None if fold is None else read.kept(fold)
     keep = [name for name in (label.key, row_fold, row_weight) if name]

@@ -70,10 +70,12 @@ def count(
     fold: str | None = None,
     *,
     in_two_passes: bool = False,
+    labelled: bool = True,
 ) -> Counted:
     """Count a source. A `preview` of it gives a typical value to sum each number's squares around.
 
     Without one, or where that proves too far from a class, the class means are found first.
+    Rows that are not `labelled` are all counted as one class.
     """
     if preview is not None and not in_two_passes:
         refuse_huge_features(source, structure, preview)
@@ -86,6 +88,7 @@ def count(
         fold=fold,
         is_small=preview is not None and preview.complete,
         most_rows=limits.CELLS + 1,
+        labelled=labelled,
     )
     found = source.fetch(sql)
     part = found["part"]
@@ -93,24 +96,26 @@ def count(
         found[part == name] for name in ("class", "count", "moment", "unreadable")
     )
     _refuse_unreadable(structure, weight, problems)
-    labelled = classes["class"].notna()
+    has_label = classes["class"].notna()
     _check_limits(structure, classes["class"].nunique(), counts, len(found))
     if centres is not None and len(moments):
         distance = moments["mean"].to_numpy() - [centres[name] for name in moments["feature"]]
-        spread = moments["m2"].to_numpy() / moments["weight"].to_numpy()
+        variance = moments["m2"].to_numpy() / moments["weight"].to_numpy()
         if fold is not None:  # folds are added up before they are used, so one alone may be narrow
-            spread = (
-                moments.assign(spread=spread)
-                .groupby(["feature", "class"])["spread"]
+            variance = (
+                moments.assign(variance=variance)
+                .groupby(["feature", "class"])["variance"]
                 .transform("median")
             )
-        if (distance**2 > FARTHEST_CENTRE * spread).any():
-            return count(source, structure, weight, preview, fold, in_two_passes=True)
+        if (distance**2 > FARTHEST_CENTRE * variance).any():
+            return count(
+                source, structure, weight, preview, fold, in_two_passes=True, labelled=labelled
+            )
     if source.dialect != "duckdb":
         classes, counts, moments = (
             _respelled(part, structure) for part in (classes, counts, moments)
         )
-    return Counted(classes[labelled], counts, moments, int(classes["n"][~labelled].sum()))
+    return Counted(classes[has_label], counts, moments, int(classes["n"][~has_label].sum()))
 
 
 def class_sizes(source: Source, structure: Structure, weight: str | None) -> dict[str, int]:

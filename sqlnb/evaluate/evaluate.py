@@ -28,7 +28,9 @@ def evaluate(
 ) -> Measures:
     snapshot, structure = card.snapshot, card.structure
     weight = column_for(sample_weight, snapshot.settings.sample_weight, source, "the weight")
-    group = column_for(group_by, None, source, "named in group_by")
+    group = column_for(
+        group_by, structure.fitted.group if structure.fitted else None, source, "named in group_by"
+    )
     sample = sample_for(source, structure, weight)
     check_readable(source, structure, labelled=True, weight=weight)
     subgroups = Subgroups.of(source, structure, by)

@@ -16,9 +16,11 @@ from sqlnb.errors import OptionError
 from sqlnb.evaluate import notices
 from sqlnb.evaluate.curves import Curve
 from sqlnb.evaluate.metrics import SCALARS, Metrics
+from sqlnb.evaluate.references import References
 from sqlnb.evaluate.subgroups import Subgroups
 from sqlnb.evaluate.thresholds import NEEDS_POSITIVE, choose_threshold, results_at, threshold_table
 from sqlnb.evaluate.totals import Totals
+from sqlnb.evaluate.unfamiliar import unfamiliar
 from sqlnb.features.sample import Preview
 from sqlnb.features.target import typed_labels
 from sqlnb.methods import method_of
@@ -120,11 +122,15 @@ class Judged:
 
 def measure(totals: Totals, judged: Judged, sample: Preview, overlaps: Sequence[str]) -> Measures:
     """`overlaps` is any notice of test rows that were trained on."""
-    snapshot, metrics = judged.card.snapshot, judged.overall(totals)
+    snapshot = judged.card.snapshot
+    metrics = judged.overall(totals)
+    sample = sample.of_source(snapshot.structure)
     unknown = metrics.labels[len(snapshot.classes) :]
     labels = pd.Index([*typed_labels(snapshot), *unknown], dtype=object)
     baseline = metrics.baseline(judged.card.priors)
-    unseen = notices.unseen_shares(sample, snapshot)
+    references = References(snapshot)
+    unseen = notices.unseen_shares(sample, references)
+    far = [] if judged.is_out_of_fold else unfamiliar(references, sample.readings, unseen=False)
     curve = None if metrics.positive is None else metrics.curves[metrics.positive]
     # Priors that are counted without the test rows do worse than the baseline, by about this.
     margin = len(snapshot.classes) / metrics.rows if judged.is_out_of_fold else 0
@@ -135,6 +141,7 @@ def measure(totals: Totals, judged: Judged, sample: Preview, overlaps: Sequence[
         ),
         *overlaps,
         *notices.giveaways(sample),
+        *far,
         *notices.gaps(sample, unseen),
         *notices.unknown_labels(unknown, unknown_share),
     )

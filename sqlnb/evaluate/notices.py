@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from sqlnb.core.snapshot import Snapshot
-from sqlnb.core.specs import Categorical
+from sqlnb.evaluate.references import References
+from sqlnb.evaluate.unfamiliar import unseen_share
 from sqlnb.features.sample import Preview
 
 NOTABLE_SHARE = 0.05
@@ -54,15 +54,16 @@ def missing_share(sample: Preview) -> float:
     return float(np.mean(shares)) if shares else 0.0
 
 
-def unseen_shares(sample: Preview, snapshot: Snapshot) -> dict[str, float]:
-    """For each categorical feature, the share of rows with a value that training did not have."""
-    features = [f for f in snapshot.structure.features if isinstance(f, Categorical)]
+def unseen_shares(sample: Preview, references: References) -> dict[str, float]:
+    """For each column of categories, the share of rows with a value that training did not have."""
     shares = {}
-    for feature, table in zip(features, snapshot.tally.tables(features, snapshot.classes).values()):
-        column, seen = snapshot.structure.column[feature.column], set(table.values)
-        codes, values = pd.factorize(sample.readings[feature.column])
-        is_new = np.array([*(column.name_of(value) not in seen for value in values), False])
-        shares[feature.name] = float(is_new[codes].sum() / max(len(codes), 1))
+    for column in references.structure.columns:
+        reference = references.of(column.name)
+        if reference and reference.feature.shape == "open" and reference.is_whole:
+            readings = sample.readings[column.name]
+            values = readings[pd.notna(readings)]
+            share_of_values = unseen_share(column, reference, values)
+            shares[column.name] = share_of_values * len(values) / max(len(readings), 1)
     return shares
 
 

@@ -86,6 +86,10 @@ class Preview:
             self, readings=readings, measures={name: self.measures[name] for name in kept}
         )
 
+    def of_source(self, structure: Structure) -> Preview:
+        """Without the derived columns."""
+        return replace(self, readings={c.name: self.readings[c.name] for c in structure.columns})
+
     def fingerprints(self) -> np.ndarray:
         """A hash of each row's readings."""
         return row_hashes((self.readings[name] for name in sorted(self.readings)), len(self.labels))
@@ -195,14 +199,19 @@ def split_tags(joined: str | None) -> list[str]:
 
 
 def _tokens(feature: specs.Bag, drawn: Preview) -> np.ndarray:
-    tokens = np.empty(len(drawn.labels), dtype=object)
     if isinstance(feature, specs.CountColumns):
+        tokens = np.empty(len(drawn.labels), dtype=object)
         # Structure needs no more than a rough idea of counts that are large or fractional.
         amounts = np.column_stack([drawn.readings[name] for name in feature.members])
         repeats = np.ceil(np.nan_to_num(amounts)).clip(0, 100).astype(int)
         tokens[:] = pd.Series([np.repeat(feature.members, row).tolist() for row in repeats])
         return tokens
-    texts = drawn.readings[feature.columns[0]]
+    return tokens_of(feature, drawn.readings[feature.columns[0]])
+
+
+def tokens_of(feature: specs.Bag, texts: np.ndarray) -> np.ndarray:
+    """The list of tokens in each reading of a text or a list. One without any may be None."""
+    tokens = np.empty(len(texts), dtype=object)
     if isinstance(feature, specs.Tags):
         tokens[:] = pd.Series([split_tags(text) for text in texts])
         return tokens

@@ -83,7 +83,7 @@ def test_many_rows_keep_their_order_and_their_groups():
 
 
 def test_an_error_keeps_its_words():
-    with DuckDB().unusual() as engine, pytest.raises(sqlnb.DataError, match='^A "b"$'):
+    with DuckDB().unusual() as engine, pytest.raises(sqlnb.DataError, match=r'^A "b"$'):
         sqlnb.fit(engine.con.sql("""select error('sqlnb: A "b"')::int as x, 1 as y"""), "y")
 
 

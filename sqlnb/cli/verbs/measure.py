@@ -10,7 +10,7 @@ from typer import Option
 
 import sqlnb
 from sqlnb.cli.app import command
-from sqlnb.cli.arguments import Source, Target
+from sqlnb.cli.arguments import OutputFile, Source, Target
 from sqlnb.cli.flags import PANELS
 
 if TYPE_CHECKING:
@@ -81,6 +81,14 @@ def compare(
         session.out.show(describe_comparison(table, against), None)
     else:
         session.out.table(table)
+
+
+@command("drift", "Source")
+def drift(session: "Session", source: Source, output: OutputFile = None) -> None:
+    """Show how far each column has moved from the training rows."""
+    model = session.model()
+    rows = session.rows_for(model, source)
+    session.out.table(model.drift(rows), output, rows)
 
 
 @command("report", "Decision", "Subgroups", "Groups", "Priors", "Weights", "Source")

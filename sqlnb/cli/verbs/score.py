@@ -56,6 +56,7 @@ def _deliver(
     view: bool = False,
 ) -> None:
     from sqlnb.cli.into import check_room, create
+    from sqlnb.evaluate.unfamiliar import unfamiliar_rows
 
     if output and into:
         raise OptionError("Give either -o or --into, not both.")
@@ -69,6 +70,8 @@ def _deliver(
         check_room(model.con, into, source, replace)
     rows = session.rows_for(model, source)
     result = getattr(model, verb)(rows, **session.options)
+    for notice in unfamiliar_rows(model.snapshot, rows):
+        session.out.notice(notice)
     if into is None:
         session.out.table(result, output, rows)
     else:

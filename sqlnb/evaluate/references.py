@@ -1,0 +1,125 @@
+"""What a model knows of each column's values in training, whatever its method made of them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from sqlnb.core import specs
+from sqlnb.core.histogram import Histogram
+from sqlnb.core.snapshot import Snapshot
+from sqlnb.core.tally import Tally, pool
+
+# From moments alone, the training values are taken to lie within this many standard deviations.
+DEVIATIONS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Some rows, counted by a feature of one column and regardless of their class."""
+
+    feature: specs.ColumnFeature
+    rows: int
+    present: int  # the rows that have a value or, in a text, its tokens
+    counts: pd.Series  # by value; empty for a numeric feature
+    moments: tuple[float, float] | None = None  # a numeric feature's mean and variance
+    extent: tuple[float, float] | None = None
+    is_whole: bool = True  # whether a value that is not in `counts` was never seen
+
+    @property
+    def is_open(self) -> bool:
+        """Whether new rows can have values that these had not."""
+        return self.feature.shape in ("open", "bag")
+
+    @cached_property
+    def expected_unseen(self) -> float:
+        """The share of new values that would not be in `counts` anyway (Good and Turing)."""
+        left_out = self.present - self.counts.sum()
+        return float((left_out + (self.counts == 1).sum()) / max(self.present, 1))
+
+
+class Counts:
+    """A tally, from which to draw the reference of any of its features."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self._rows_of = tally.counts.groupby("feature", sort=False).indices
+        self._moments = pool(tally.moments, ("feature",)).set_index("feature")
+
+    def of(self, feature: specs.ColumnFeature) -> Reference:
+        cells = self._tally.counts.take(self._rows_of.get(feature.name, []))
+        counts = cells.groupby("value")["n"].sum()
+        if isinstance(feature, specs.Coded):
+            counts = counts.reindex(feature.values, fill_value=0)
+        counts = counts.drop(specs.MISSING, errors="ignore")
+        if feature.name not in self._moments.index:
+            return Reference(feature, self._tally.rows, int(counts.sum()), counts)
+        rows, weight, mean, m2 = self._moments.loc[feature.name, ["n", "weight", "mean", "m2"]]
+        moments = mean, m2 / weight
+        return Reference(
+            feature, self._tally.rows, int(rows), counts, moments, _extent(feature, *moments)
+        )
+
+
+def _extent(feature: specs.Feature, mean: float, variance: float) -> tuple[float, float]:
+    ends = mean + DEVIATIONS * np.sqrt(variance) * np.array([-1, 1])
+    low, high = np.exp(ends.clip(max=700)) if feature.kind == "lognormal" else ends
+    return float(f"{low:.3g}"), float(f"{high:.3g}")
+
+
+class References:
+    """The reference of each of a model's columns, drawn when it is first needed."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.structure = snapshot.structure
+        self._histograms = {h.feature.column: h for h in self.structure.histograms}
+        self._drawn: dict[str, Reference | None] = {}
+        # The feature of each column that says most about it: one that has every value, or else
+        # the one with the most ranges or groups, or else its moments.
+        alone = (f for f in self.structure.features if isinstance(f, specs.ColumnFeature))
+        self._features = {feature.column: feature for feature in sorted(alone, key=_detail)}
+
+    def of(self, column: str) -> Reference | None:
+        """None for a column of an old model that is read only along with others."""
+        if column not in self._drawn:
+            self._drawn[column] = self._draw(column)
+        return self._drawn[column]
+
+    def is_dated(self, column: str) -> bool:
+        """Whether it still describes the rows of `fit`, though the model has changed since."""
+        return not self.structure.is_as_fitted and column not in self._features
+
+    def _draw(self, column: str) -> Reference | None:
+        histogram, feature = self._histograms.get(column), self._features.get(column)
+        if histogram and (self.structure.is_as_fitted or feature is None):
+            return _from_histogram(histogram)
+        if feature is None:
+            return None
+        counted = self._counts.of(feature)
+        if histogram and histogram.extent:
+            ends = (*histogram.extent, *(counted.extent or ()))
+            return replace(counted, extent=(min(ends), max(ends)))
+        return counted
+
+    @cached_property
+    def _counts(self) -> Counts:
+        return Counts(self.snapshot.tally)
+
+
+def _detail(feature: specs.Feature) -> float:
+    if isinstance(feature, specs.Coded):
+        return len(feature.values)
+    return 0 if isinstance(feature, specs.Numeric) else np.inf
+
+
+def _from_histogram(histogram: Histogram) -> Reference:
+    return Reference(
+        histogram.feature,
+        histogram.rows,
+        histogram.present,
+        pd.Series(histogram.counts, dtype="int64"),
+        extent=histogram.extent,
+        is_whole=histogram.is_whole,
+    )
