@@ -126,6 +126,8 @@ class Postgres:
         from psycopg import sql
 
         types = {pa.float64(): "float8", pa.int64(): "int8", pa.bool_(): "bool"}
+        types |= {pa.date32(): "date", pa.timestamp("us"): "timestamp"}
+        types |= {pa.timestamp("us", "UTC"): "timestamptz"}
         columns = [
             sql.SQL(
                 "{} " + ("text[]" if pa.types.is_list(f.type) else types.get(f.type, "text"))

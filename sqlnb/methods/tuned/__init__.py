@@ -7,9 +7,9 @@ from sqlnb.core.options import ColumnUse, Options, kinds_in
 from sqlnb.core.scorecard import Scorecard, Table
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
-from sqlnb.engine.templates import DISTRIBUTIONS
-from sqlnb.methods.protocol import Chosen, Method
-from sqlnb.methods.tuned.estimate import estimate
+from sqlnb.engine.templates import DISTRIBUTIONS, Sql
+from sqlnb.methods.protocol import Chosen, CountsInSql, Method
+from sqlnb.methods.tuned.estimate import estimate, estimate_sql
 from sqlnb.methods.tuned.structure import tune_structure
 from sqlnb.methods.tuned.uses import column_uses
 from sqlnb.sources import Source
@@ -30,6 +30,9 @@ class Tuned(Method):
 
     def estimate(self, snapshot: Snapshot) -> Scorecard:
         return estimate(snapshot)
+
+    def estimate_sql(self, snapshot: Snapshot, counts: CountsInSql) -> dict[str, Sql]:
+        return estimate_sql(snapshot, counts)
 
     def column_uses(self, structure: Structure) -> dict[str, str]:
         return column_uses(structure)

@@ -1,19 +1,25 @@
-"""From a tuned model's counts to its scores."""
+"""From a tuned model's counts to its scores: in NumPy, and in SQL for exported pipelines."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from sqlnb.core import crosses
 from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
-from sqlnb.methods.tuned.evidence import Counts, Smoothing, evidence, part_codes
+from sqlnb.core.specs import Binned, Coded, Feature, Interaction
+from sqlnb.core.structure import Fitted
+from sqlnb.engine.templates import Sql, render
+from sqlnb.methods.protocol import CountsInSql
+from sqlnb.methods.tuned.evidence import MOST_CUTS_LENDING, Counts, Smoothing, evidence, part_codes
 
 
 def estimate(snapshot: Snapshot) -> Scorecard:
     fitted, features = snapshot.structure.fitted, snapshot.structure.features
     assert fitted is not None
     class_weights = snapshot.tally.class_weights(snapshot.classes)[None, :, None]
-    offsets = np.array([fitted.offsets.get(label, 0.0) for label in snapshot.classes])
+    offsets = _offsets(fitted, snapshot.classes)
     terms, estimates = [], []
     for feature, table in zip(features, snapshot.tally.tables(features, snapshot.classes).values()):
         weights = np.ascontiguousarray(table.weights.T)
@@ -31,3 +37,46 @@ def estimate(snapshot: Snapshot) -> Scorecard:
         weights=fitted.weights,
         estimates=tuple(estimates),
     )
+
+
+def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql]:
+    fitted, features = snapshot.structure.fitted, snapshot.structure.features
+    assert fitted is not None
+    if not features:
+        return {}
+    described = [_described(feature, fitted) for feature in features]
+    sql = render(
+        "methods/tuned/scores.sql",
+        counts=found.counts,
+        classes=found.classes,
+        labels=snapshot.classes,
+        offsets=_offsets(fitted, snapshot.classes),
+        features=described,
+        smoothings=[
+            {"feature": feature.name, "factor": weight, **Smoothing(*smoothing)._asdict()}
+            for feature in features
+            for weight, *smoothing in fitted.mixture(feature.name)
+        ],
+        most_parts=max(len(feature["sizes"]) for feature in described),
+        most_cuts=MOST_CUTS_LENDING,
+        separator=crosses.SEPARATOR,
+    )
+    return {"log_probabilities": sql}
+
+
+def _described(feature: Feature, fitted: Fitted) -> dict[str, Any]:
+    parts = feature.parts if isinstance(feature, Interaction) else [feature]
+    coded = [part for part in parts if isinstance(part, Coded)]
+    return {
+        "feature": feature.name,
+        "shape": feature.shape,
+        "carried": fitted.carriers.get(feature.name, 0),
+        "sizes": [len(part.values) for part in coded],
+        "ranges": [len(part.cuts) + 1 if isinstance(part, Binned) else 0 for part in coded],
+        "coded_values": feature.values if isinstance(feature, Coded) else (),
+    }
+
+
+def _offsets(fitted: Fitted, classes: list[str]) -> np.ndarray:
+    """A class that arrived after tuning has none."""
+    return np.array([fitted.offsets.get(label, 0.0) for label in classes])

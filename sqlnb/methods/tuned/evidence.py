@@ -20,7 +20,7 @@ import pandas as pd
 from sqlnb.core.crosses import split_names
 from sqlnb.core.specs import Bag, Binned, Cross, Feature, Grouped, Interaction
 
-MOST_RANGES_LENDING = 256  # the kernel is square in the ranges, so a longer list goes without
+MOST_CUTS_LENDING = 256  # the kernel is square in the ranges, so a longer list goes without
 
 
 class Smoothing(NamedTuple):
@@ -122,7 +122,7 @@ def _grid_ratio(parts: Sequence[Feature], counts: Counts, smoothing: Smoothing) 
 
 def _lend(table: np.ndarray, axis: int, part: Feature, spread: float) -> np.ndarray:
     """Add to each range a fading share of its neighbours, so that fine ranges are not noisy."""
-    if not (spread and isinstance(part, Binned) and 0 < len(part.cuts) <= MOST_RANGES_LENDING):
+    if not (spread and isinstance(part, Binned) and 0 < len(part.cuts) <= MOST_CUTS_LENDING):
         return table
     kernel = _kernel(len(part.cuts) + 1, table.shape[axis], spread, table.dtype)
     stacked = table.reshape(-1, table.shape[axis], int(np.prod(table.shape[axis + 1 :])))
