@@ -48,8 +48,9 @@ def fit(
 ) -> Model:
     """Train a model and store it in the schema `nb_<name>`.
 
-    `source` is a table or view's name, a path or glob, a DuckDB relation, a pandas, Polars,
-    Arrow or Spark frame, or a `Postgres` table. `con` is a DuckDB connection or a database path;
+    `source` is a table or view's name, a query, a path, glob or URL or a list of them, a DuckDB
+    relation, a pandas, Polars, Arrow or Spark frame, an Arrow dataset, a Delta table, or a
+    `Postgres` table. `con` is a DuckDB connection or a database path;
     by default, a private database in memory. `like` reuses another model's structure, and `batch`
     names these rows so that they can be forgotten. docs/python.md has the other keywords, of
     which one that is None is not given.
