@@ -15,7 +15,7 @@ from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.engine.workspace import Workspace
-from sqlnb.evaluate import overlap
+from sqlnb.evaluate import notices, overlap
 from sqlnb.evaluate.folds import Folds, Splitting, repeatable
 from sqlnb.evaluate.measures import Judged, Measures, measure
 from sqlnb.evaluate.metrics import SCALARS
@@ -82,9 +82,15 @@ class Trial:
     def _surveyed(self, options: Options) -> Survey:
         if self.splitting.key is not None:
             self.source.header.find(self.splitting.key, "which the folds are made from")
+        options = replace(options, group_by=self.splitting.group_by)
+        if (order_by := self.splitting.order_by) is not None:
+            # A date's hour and weekday recur, so it stays a feature for a method that reads them.
+            survey = survey_of(self.source, self.target, options)
+            column = survey.structure.column.get(self.source.header.find(order_by, "").name)
+            if column is None or column.type == "time":
+                return survey
         exclude = [*names_in(options.exclude), *names_in(self.splitting.key)]
-        options = replace(options, exclude=exclude, group_by=self.splitting.group_by)
-        return survey_of(self.source, self.target, options)
+        return survey_of(self.source, self.target, replace(options, exclude=exclude))
 
     def out_of_fold(self, options: Options) -> list[OutOfFold]:
         """A method's scores for the test rows of each repeat."""
@@ -107,9 +113,11 @@ class Trial:
         ]
         card = Scorecard.of_priors(snapshot)
         pooled = Judged(card, decision, subgroups, group_by, len(totals), is_out_of_fold=True)
-        twins = [] if self.splitting.key else overlap.twins(preview)
+        leaks = [] if self.splitting.key else overlap.twins(preview)
+        if results[0].example and not (self.splitting.order_by or self.splitting.column):
+            leaks += notices.exact_dates(results[0].example)
         return FoldMeasures(
-            **vars(measure(Totals.combined(totals), pooled, preview, twins)),
+            **vars(measure(Totals.combined(totals), pooled, preview, leaks)),
             scheme=self.splitting.describe(),
             folds=_by_fold(totals, Judged(card, decision)),
             source=self.source,

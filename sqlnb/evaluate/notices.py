@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.scorecard import Scorecard
 from sqlnb.evaluate.references import References
 from sqlnb.evaluate.unfamiliar import unseen_share
 from sqlnb.features.sample import Preview
+from sqlnb.methods import method_of
 
 NOTABLE_SHARE = 0.05
 LEAST_ROWS_FOR_GIVEAWAY = 30
@@ -28,6 +30,24 @@ def unknown_labels(labels: list[str], share: float) -> list[str]:
         f"{share:.1%} of the rows have a label never seen in training ({listed}), and count as "
         "errors."
     ]
+
+
+def exact_dates(card: Scorecard) -> list[str]:
+    """For folds that were drawn at random, which share their dates with the training rows."""
+    structure = card.structure
+    dates = [column for column in structure.derived if column.formula in ("date", "date from")]
+    amounts = method_of(card.snapshot).importance(card) if dates else {}
+    notices = []
+    for date in dates:
+        own = sum(amounts[f.name] for f in structure.features if date.name in f.columns)
+        if (share := own / (sum(amounts.values()) or 1)) >= NOTABLE_SHARE:
+            key = f'"{date.sources[0]}"' if len(date.sources) == 1 else " with a column of dates"
+            notices.append(
+                f"The model leans on the exact {date.name} ({min(share, 1):.0%} of importance). "
+                "Random folds test it on days that it has seen, which flatters the future. To "
+                f"test it on later days, pass order_by={key}."
+            )
+    return notices
 
 
 def giveaways(sample: Preview) -> list[str]:

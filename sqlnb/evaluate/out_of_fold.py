@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from sqlnb.core import limits
+from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.folds import training_counts
 from sqlnb.errors import LimitError
@@ -20,6 +21,7 @@ class OutOfFold:
     snapshot: Snapshot  # of all the rows, before anything is learned from the labels
     preview: Preview
     scored: list[Scored]
+    example: Scorecard | None = None  # one fold's model, where each has a structure of its own
 
 
 def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFold:
@@ -27,11 +29,9 @@ def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFo
     if method.uses_labels(survey.options):
         learned = learn_fixed(source, survey)
         snapshot = learned.snapshot(survey.options)
-        return OutOfFold(
-            snapshot,
-            learned.preview,
-            [_refitted(folds, test, snapshot, survey) for test in folds.tested],
-        )
+        cards = {test: _refitted(folds, test, snapshot, survey) for test in folds.tested}
+        scored = [scored_by([card], folds.test_rows(test)) for test, card in cards.items()]
+        return OutOfFold(snapshot, learned.preview, scored, next(iter(cards.values())))
     if folds.splitting.leaves_one_row_out:
         learned = learn(source, survey)
         snapshot = learned.snapshot(survey.options)
@@ -46,10 +46,10 @@ def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFo
     return OutOfFold(snapshot, learned.preview, [scored_by(cards, folds.test_rows(), folds.fold)])
 
 
-def _refitted(folds: Folds, test: int, whole: Snapshot, survey: Survey) -> Scored:
+def _refitted(folds: Folds, test: int, whole: Snapshot, survey: Survey) -> Scorecard:
     learned = learn(folds.training_rows(test), survey)
     snapshot = replace(whole, structure=learned.structure, tally=learned.counted.tally())
-    return scored_by([estimate(snapshot)], folds.test_rows(test))
+    return estimate(snapshot)
 
 
 def _refuse_too_many(folds: Folds, snapshot: Snapshot) -> None:
