@@ -64,6 +64,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         dictionary: str | None = None,
         unseen: str | None = None,
         one_vs_all: bool | None = None,
+        tokens: str | None = None,
         ngrams: int | None = None,
         min_count: int | None = None,
         complement: bool | None = None,

@@ -11,8 +11,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from functools import reduce
-from itertools import compress
+from functools import cache, reduce
+from itertools import compress, groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ import pandas as pd
 from dateutil.parser import parse, parserinfo
 from scipy.special import entr, logsumexp, ndtr, ndtri, rel_entr
 
-from sqlnb.core import missing, specs
+from sqlnb.core import characters, missing, specs
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
 from sqlnb.core.tally import CLASSES, COUNTS, MOMENTS, Tally
@@ -371,6 +371,9 @@ def _tuned_evidence(model: Snapshot, rows: Rows, frequencies: np.ndarray) -> np.
                 scores += weight * _line(feature, table, pseudo_weight)
             else:
                 scores += weight * _log_ratio(feature, values, table, shares, pseudo_weight, spread)
+        if feature.min_rows > 1:
+            counts = model.tally.counts[model.tally.counts["feature"] == feature.name]
+            scores[counts.groupby("value")["n"].sum()[values] < feature.min_rows] = 0
         total += _look_up(model, feature, rows, values, np.vstack([scores, 0 * offsets]))
     return total
 
@@ -477,21 +480,70 @@ def _observations(
     if isinstance(feature, specs.CountColumns):
         return [{name: x for name, x in record.items() if x > 0} for record in records]
     if isinstance(feature, specs.Text):
-        return [Counter(tokens(text or "", feature.ngrams)) for text in rows[feature.column]]
+        known = None if feature.vocabulary is None else set(feature.vocabulary)
+        bags = (tokens(text or "", feature) for text in rows[feature.column])
+        return [Counter(t for t in bag if known is None or t in known) for bag in bags]
     if isinstance(feature, specs.Tags):
         return [Counter(filter(None, tags or ())) for tags in rows[feature.column]]
     found = (_category(structure, feature, record) for record in records)
     return [{} if value is None else {value: 1} for value in found]
 
 
-def tokens(text: str, ngrams: int = 1) -> list[str]:
+def tokens(text: str, feature: specs.Text) -> list[str]:
+    def once_each(items: list[str]) -> list[str]:
+        return list(dict.fromkeys(items)) if feature.distinct else items
+
+    def in_a_row(items: Sequence[str], length: int, between: str = "") -> list[str]:
+        return [between.join(items[at : at + length]) for at in range(len(items) - length + 1)]
+
+    runs = _alphanumeric_runs(text) if feature.tokens == "alphanumeric" else _runs(text)
+    if feature.tokens == "pairs":
+        return once_each(in_a_row(["^", *runs, "$"], 2, " ")) if runs else []
+    if feature.tokens == "pieces":
+        marked = [f"<{run[: characters.LONGEST_RUN]}>" for run in once_each(runs)]
+        return [piece for run in marked for length in (3, 4) for piece in in_a_row(run, length)]
+    words: list[str] = []
+    for run in runs:
+        start = run[: characters.LONGEST_RUN]
+        is_cut_up = feature.tokens == "characters" and _role(run[0]) == "unspaced"
+        words += [*start, *in_a_row(start, 2)] if is_cut_up else [run]
+    for length in range(2, feature.ngrams + 1):
+        words += in_a_row(runs, length, " ")
+    return once_each(words)
+
+
+def _alphanumeric_runs(text: str) -> list[str]:
     def is_part_of_word(character: str) -> bool:
         return character == "_" or unicodedata.category(character)[0] in "LMN"
 
-    words = "".join(c.lower()[0] if is_part_of_word(c) else " " for c in text).split()
-    return [
-        " ".join(words[i : i + n]) for n in range(1, ngrams + 1) for i in range(len(words) - n + 1)
-    ]
+    return "".join(c.lower()[0] if is_part_of_word(c) else " " for c in text).split()
+
+
+def _runs(text: str) -> list[str]:
+    narrow = dict(zip(characters.WIDE, characters.NARROW))
+    lowered = (character.lower()[0] for character in unicodedata.normalize("NFC", text))
+    runs = []
+    for role, group in groupby((narrow.get(c, c) for c in lowered), key=_role):
+        run = "".join(group)
+        if role == "flag":
+            runs += [run[at : at + 2] for at in range(0, len(run) - 1, 2)]
+        elif role != "separator":
+            runs += list(run) if role == "emoji" else [run]
+    return runs
+
+
+@cache
+def _role(character: str) -> str:
+    roles = {
+        "flag": characters.FLAG_LETTERS,
+        "emoji": characters.EMOJI,
+        "unspaced": characters.UNSPACED,
+        "separator": characters.SEPARATORS,
+    }
+    for role, ranges in roles.items():
+        if any(low <= ord(character) <= high for low, high in ranges):
+            return role
+    return "spaced"
 
 
 def _category(structure: Structure, feature: specs.Feature, record: dict[str, Any]) -> str | None:

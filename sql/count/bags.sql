@@ -1,12 +1,25 @@
 {# Counts for multinomials: of the tokens in a column, or summed from columns of counts. #}
+{% import "features/tokens.sql" as text %}
 {% import "count/shared.sql" as shared with context %}
 
 {% macro tokens(bag, number) -%}
 tokens_{{ number | integer }} as (
-    select {{ shared.keys() }}, value, {{ shared.totals() }}
-    from ({{ bag.tokens }}) as token_rows
-    group by {{ shared.keys() }}, value
+    {{ pieces_counted(bag) if bag.has_pieces else counted(bag.rows, bag.vocabulary) }}
 )
+{%- endmacro %}
+
+{% macro counted(rows, vocabulary) -%}
+select {{ shared.keys() }}, value, {{ shared.totals() }}
+    from ({{ text.among(rows, vocabulary) }}) as token_rows
+    group by {{ shared.keys() }}, value
+{%- endmacro %}
+
+{# Words are counted first, so that each is cut into pieces once for each class. #}
+{% macro pieces_counted(bag) -%}
+{% set pieces = text.piece_rows(counted(bag.rows, none), [shared.keys(), word("n"), word("weight")]) %}
+select {{ shared.keys() }}, value, sum(n) as n, sum(weight) as weight
+    from ({{ text.among(pieces, bag.vocabulary) }}) as piece_rows
+    group by {{ shared.keys() }}, value
 {%- endmacro %}
 
 {% macro named_tokens(bag, number) -%}

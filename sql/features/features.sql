@@ -53,35 +53,7 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 
 {% macro or_else(value, text) %}coalesce({{ value }}, {{ text | string }}){% endmacro %}
 
-{# One row for each token of `x` in `rows`, as `value`, beside the columns in `keep`. #}
-{% macro token_rows(rows, x, feature, keep) -%}
-{% set found = engine.words(x) if feature.kind == "text" else x %}
-{% set longest = feature.ngrams if feature.kind == "text" else 1 %}
-select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.bytewise(word("value")) }} as value from (
-        select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.unzip([word("value")], [all_runs(longest)]) }}
-        from (
-            select {% for name in keep %}{{ name }}, {% endfor %}{{ engine.without_blanks(found) if longest > 1 else found }} as __nb_words
-            from {{ rows }}
-        ) as split
-    ) as tokens
-    where value <> ''
-{%- endmacro %}
-
-{% macro all_runs(longest) -%}
-{% set lists = [word("__nb_words")] %}
-{% for length in range(2, longest + 1) %}{% set _ = lists.append(engine.runs(word("__nb_words"), length)) %}{% endfor %}
-{{ engine.concatenate(lists) if longest > 1 else lists[0] }}
-{%- endmacro %}
-
-{# DuckDB only. #}
-
-{% macro token_list(x, feature) -%}
-{% if feature.kind == "text" %}
-invoke(lambda __nb_words: {{ all_runs(feature.ngrams) }}, {{ engine.without_blanks(engine.words(x)) }})
-{%- else %}{{ engine.without_blanks(x) }}{% endif %}
-{%- endmacro %}
-
-{# An ENUM is a hash table that needs no join, so the rows stream and keep their order. #}
+{# DuckDB only. An ENUM is a hash table that needs no join, so the rows stream and keep their order. #}
 {% macro hashed_position(texts, text) -%}
 enum_code(try_cast({{ text }} as enum({{ texts | map("string") | commas }})))::integer + 1
 {%- endmacro %}

@@ -44,6 +44,13 @@ case {{ text }} when 'true' then {{ words[1] | string }} when 'false' then {{ wo
 case when {{ engine.is_plain(text) }} then {{ text }} else {{ clean(text) }} end
 {%- endmacro %}
 
+{% macro clean_each(list) %}{{ engine.each(list, word("__nb_tag"), clean_if_needed(word("__nb_tag"))) }}{% endmacro %}
+
+{# Text as it is, unless it spells "missing", which text that is long and not padded cannot. #}
+{% macro document(text, absent, longest) -%}
+case when length({{ text }}) > {{ (longest + 16) | integer }} and {{ text }} not like '% ' then {{ text }} when {{ engine.position(absent, clean_if_needed(text)) }} is null then {{ text }} end
+{%- endmacro %}
+
 {% macro rewritten(text, rewrites) -%}
 {% for _ in rewrites %}replace({% endfor %}{{ text }}{% for old, new in rewrites %}, {{ old | string }}, {{ new | string }}){% endfor %}
 {%- endmacro %}

@@ -7,16 +7,20 @@ token_reasons as (
     select {{ keys | commas }},
            list({'feature': feature, 'value': value, 'evidence': evidence} order by feature asc, value asc) as tokens
     from (
+      -- A word is one reason, for itself and for all its pieces.
+      select {{ keys | commas }}, feature, value, sum(evidence) as evidence
+      from (
 {% for bag in reasons.bags %}
-        select {{ keys | commas }}, {{ bag.name | string }} as feature, token_rows.value, sum({{ bag.evidence }}) as evidence
+        select {{ keys | commas }}, {{ bag.name | string }} as feature, token_rows.word as value, {{ bag.evidence }} as evidence
         from ({{ bag.tokens }}) as token_rows
         left join {{ bag.joined.name }} on {{ bag.joined.condition }}
         where {{ bag.joined.addends.values() | first }} is not null
-        group by all
 {% if not loop.last %}
         union all
 {% endif %}
 {% endfor %}
+      )
+      group by all
     )
     group by {{ keys | commas }}
 ),

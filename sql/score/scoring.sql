@@ -42,6 +42,19 @@ select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endf
     group by {{ keys | commas }}
 {%- endmacro %}
 
+{# The same for pieces of words. Each distinct word is cut up and scored once. #}
+{% macro piece_scores(words, vocabulary, keys, fold) -%}
+{% import "features/tokens.sql" as bag %}
+{% set word_keys = [word("whole_word")] + ([fold] if fold else []) %}
+{% set distinct_words %}select distinct value, value as whole_word{% if fold %}, {{ fold }}{% endif %} from ({{ words }}) as word_rows{% endset %}
+select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endfor %}
+{%- for score in numbered("score", vocabulary.addends | length) %}sum({{ score }}) as {{ score }}{% if not loop.last %}, {% endif %}{% endfor +%}
+    from ({{ words }}) as word_rows
+    join ({{ token_scores(bag.piece_rows(distinct_words, word_keys), vocabulary, word_keys) }}) as word_scores
+        on word_scores.key_1 = word_rows.value{% if fold %} and word_scores.key_2 = {{ fold }}{% endif +%}
+    group by {{ keys | commas }}
+{%- endmacro %}
+
 {# The same without a join. `place` finds `token`, and the last place is for unseen ones. #}
 {% macro token_places(tokens, place, last) -%}
 list_transform({{ tokens }}, lambda token: coalesce({{ place }}, {{ last | integer }}))

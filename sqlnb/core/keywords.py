@@ -73,6 +73,7 @@ class StructureKeywords(TypedDict, total=False):
     exclude: Names | None
     group_by: str | None
     seed: int | None
+    tokens: str | None
     ngrams: int | None
     min_count: int | None
     complement: bool | None

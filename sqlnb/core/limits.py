@@ -7,6 +7,7 @@ FEATURES = 10_000
 VALUES = 1_000_000  # distinct, in one feature
 TERMS = 2_000_000  # features x classes
 CELLS = 30_000_000  # distinct values x classes, over all features
+TEXT = 2_000_000  # characters in one value
 SPLITS = 1_000_000  # over all the trees of a forest
 COLUMNS = 20_000  # in a file
 ROW_BYTES = 2_000_000  # in delimited text; this and the next two are DuckDB's own
@@ -51,6 +52,19 @@ def check_values(feature: str, values: int) -> None:
             "an identifier or a measurement: leave it out with exclude=, give it another kind, "
             "or use shorter n-grams."
         )
+
+
+def check_text(column: str, length: int) -> None:
+    if length > TEXT:
+        raise LimitError(str(length).join(long_text_message(column)))
+
+
+def long_text_message(column: str) -> tuple[str, str]:
+    """The words before and after a text's length. A query that meets one raises them itself."""
+    return (
+        f'Column "{column}" holds a text of ',
+        f" characters, and the limit is {TEXT:,}. Shorten it, or leave the column out.",
+    )
 
 
 def check_cells(largest: str, values: int, classes: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 from sqlnb.core.missing import LARGEST
 from sqlnb.errors import OptionError, choices
 
+TOKENS = ("words", "characters", "pairs", "pieces")
 WEIGHTING_SCHEMES = ("mutual_information", "gain_ratio")
 
 
@@ -86,6 +87,7 @@ class Options(Settings):
     group_by: str | None = _option(None, "A column of ids whose rows are held out together.")
     seed: int = _option(0, "Fixes all sampling.", within=(0, 2**31 - 1))
 
+    tokens: str | None = _option(None, "What a text is split into.", among=TOKENS)
     ngrams: int = _option(1, "The longest run of words that is a token.", within=(1, 5))
     min_count: int = _option(1, "Ignore tokens seen less often.", within=(1, math.inf))
     complement: bool = _option(False, "Complement Naive Bayes for text and multinomials.")
@@ -128,6 +130,7 @@ class ColumnUse:
 
     cuts_numbers: bool = False  # it chooses every number's ranges itself
     reads_prose: bool = True
+    tries_text: bool = False  # it finds out whether short strings are of use as text
     reads_dates: bool = False  # it derives numbers from them itself
 
 
@@ -150,9 +153,10 @@ def kinds_in(given: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
 
 
 def _check(name: str, value: Any, declared: Any, about: Mapping[str, Any]) -> None:
-    if about["among"] and value not in about["among"]:
+    is_unset = value is None and declared in (int | None, float | None, str | None)
+    if about["among"] and value not in about["among"] and not is_unset:
         raise OptionError(f'There is no {name} "{value}". {choices(value, about["among"])}')
-    if about["within"] and not (value is None and declared in (int | None, float | None)):
+    if about["within"] and not is_unset:
         low, high = about["within"]
         is_real = declared in (float, float | None)
         wanted, noun = (Real, "a number") if is_real else (Integral, "a whole number")

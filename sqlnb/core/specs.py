@@ -12,7 +12,7 @@ A feature has one of five shapes, and counting and scoring know only the shapes:
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, product
 from typing import ClassVar, Literal, NamedTuple
 
@@ -79,6 +79,8 @@ class Feature:
 
     kind: ClassVar[str]
     shape: ClassVar[Literal["open", "coded", "crossed", "numeric", "bag"]]
+    # Under "tuned", a value that fewer rows have is counted but gets no score.
+    min_rows: int = field(default=1, kw_only=True, repr=False)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -289,14 +291,26 @@ class Bag(Feature):
 
     shape = "bag"
 
+    @property
+    def has_pieces(self) -> bool:
+        """Whether its tokens are parts of words, which a query can find once for each word."""
+        return False
+
 
 @dataclass(frozen=True)
 class Text(Bag, ColumnFeature):
-    """Lower-cased Unicode words, and runs of up to `ngrams` of them."""
+    """A text's tokens, as sql/features/tokens.sql finds them."""
 
-    ngrams: int = 1
+    ngrams: int = 1  # the most words in a row that are one token
+    tokens: str = "alphanumeric"  # as in format 1, or else one of options.TOKENS
+    distinct: bool = False  # whether a row counts each of its words, or pairs, only once
+    vocabulary: tuple[str, ...] | None = field(default=None, repr=False, hash=False)  # or any
 
     kind = "text"
+
+    @property
+    def has_pieces(self) -> bool:
+        return self.tokens == "pieces"
 
 
 @dataclass(frozen=True)

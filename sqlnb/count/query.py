@@ -44,7 +44,7 @@ def count_sql(
             for name, x in zip(feature.members, read.amounts(feature)):
                 amounts.append(entry | {"column": name, "x": x})
         elif isinstance(feature, specs.Text | specs.Tags):
-            bags.append(entry | {"tokens": read.token_rows(feature, Sql("counted_rows"), keep)})
+            bags.append(entry | _bag(read, feature, keep))
         elif isinstance(feature, specs.Cross):
             crosses.append(_grouping_set(read, feature))
         else:
@@ -98,6 +98,15 @@ def _within_key_limit(sets: Sequence[dict[str, Any]]) -> list[list[dict[str, Any
         batches[-1].append(entry)
         room -= len(entry["by"])
     return batches
+
+
+def _bag(read: Expressions, feature: specs.Text | specs.Tags, keep: list[Sql]) -> dict[str, Any]:
+    rows_of = read.word_rows if feature.has_pieces else read.token_rows
+    return {
+        "rows": rows_of(feature, Sql("counted_rows"), keep),
+        "has_pieces": feature.has_pieces,
+        "vocabulary": feature.vocabulary if isinstance(feature, specs.Text) else None,
+    }
 
 
 def _group_key(read: Expressions, feature: specs.Feature) -> GroupKey:

@@ -20,7 +20,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup as Sql
 
-from sqlnb.core import missing
+from sqlnb.core import characters, limits, missing
 from sqlnb.errors import OptionError, choices
 
 __all__ = ["DISTRIBUTIONS", "Sql", "engine", "identifier", "macros", "quoting", "render"]
@@ -276,6 +276,8 @@ def _environment(dialect: str) -> jinja2.Environment:
     }
     environment.globals |= {
         "rule": missing,
+        "characters": characters,
+        "limits": limits,
         "word": _word,
         "zip": zip,
         "word_characters": _word_characters,

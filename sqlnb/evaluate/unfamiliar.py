@@ -11,7 +11,8 @@ from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import spell
 from sqlnb.errors import choices
 from sqlnb.evaluate.references import Reference, References
-from sqlnb.features.sample import preview, take_sample, tokens_of
+from sqlnb.features.sample import preview, take_sample
+from sqlnb.features.tokens import token_counts
 from sqlnb.score.by_class import readings_of
 from sqlnb.score.findings import Findings
 from sqlnb.sources import Source
@@ -60,10 +61,9 @@ def unfamiliar(
 
 def unseen_share(column: specs.Column, reference: Reference, values: np.ndarray) -> float:
     """Of some readings, or of their tokens, the share that a reference does not have."""
-    if isinstance(reference.feature, specs.Bag):
-        some = values[:: len(values) // MOST_TEXTS + 1]
-        lists = filter(None, tokens_of(reference.feature, some))
-        values = np.array([token for tokens in lists for token in tokens], dtype=object)
+    if isinstance(reference.feature, specs.Text | specs.Tags):
+        found = token_counts(reference.feature, values[:: len(values) // MOST_TEXTS + 1])
+        values = found.tokens.repeat(found.matrix.sum(axis=0).astype(int))
     codes, distinct = pd.factorize(values)
     is_new = np.array([column.name_of(x) not in reference.counts.index for x in distinct], bool)
     return float(is_new[codes].sum() / max(len(codes), 1))

@@ -22,6 +22,10 @@ class Expressions(Readings):
     def _feature(self) -> Any:
         return macros("features/features.sql", self.dialect)
 
+    @cached_property
+    def _bag(self) -> Any:
+        return macros("features/tokens.sql", self.dialect)
+
     def category(self, feature: specs.Categorical | specs.Cross) -> tuple[Sql, Column]:
         """An open or crossed feature's value, and the column type in which to compare it."""
         if isinstance(feature, specs.Cross):
@@ -81,11 +85,22 @@ class Expressions(Readings):
         return [self.steps.define("feature_values", "amount", amount) for amount in amounts]
 
     def token_rows(self, feature: specs.Text | specs.Tags, rows: Sql, keep: Sequence[Sql]) -> Sql:
-        return self._feature.token_rows(rows, self.reading(feature.column), feature, keep)
+        """A query with each token of `rows` as `value`, beside the columns in `keep`."""
+        return self._bag.token_rows(rows, self.document(feature), feature, keep)
+
+    def word_rows(self, feature: specs.Text | specs.Tags, rows: Sql, keep: Sequence[Sql]) -> Sql:
+        """The same for the words that a feature's pieces are cut from."""
+        return self._bag.word_rows(rows, self.document(feature), feature, keep)
+
+    def attributed_rows(
+        self, feature: specs.Text | specs.Tags, rows: Sql, keep: Sequence[Sql]
+    ) -> Sql:
+        """`token_rows`, with the whole `word` that each token is from."""
+        return self._bag.attributed_rows(rows, self.document(feature), feature, keep)
 
     def token_list(self, feature: specs.Text | specs.Tags) -> Sql:
         """The tokens of `token_rows` as one list a row, for a query that cannot join."""
-        return self._feature.token_list(self.reading(feature.column), feature)
+        return self.engine.without_blanks(self._bag.token_list(self.document(feature), feature))
 
     def code(self, feature: Feature) -> Sql:
         """A coded feature's position in its `values`."""

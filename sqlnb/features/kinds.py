@@ -10,9 +10,11 @@ import numpy as np
 from sqlnb.core import specs
 from sqlnb.core.options import ColumnUse, Options
 from sqlnb.core.specs import Column, Feature, spell
+from sqlnb.errors import OptionError
 from sqlnb.features.column_types import is_named_like_a_code, refuse_stray
 from sqlnb.features.dates import date_column
 from sqlnb.features.profile import Profile
+from sqlnb.features.wording import are_worded, usual_tokens, word_count
 from sqlnb.sources import Field
 
 LEAST_PROSE_VALUES = 40
@@ -22,6 +24,7 @@ LEAST_ROWS_TO_JUDGE_UNIQUE = 20
 ALL_DIFFER = "an identifier: nearly every value differs"
 MOST_DIFFER = "an identifier: named like one, and most values differ"
 ROW_NUMBER = "a row number"
+SHORT_TEXT = "short texts that mostly differ"
 
 _ROW_NUMBER = re.compile(r"(?i)unnamed: \d+|__index_level_\d+__|row_?(names?|num(ber)?|no)")
 _UNNAMED = re.compile(r"column\d+")  # as a blank cell in a file's header is read
@@ -51,6 +54,8 @@ def infer(
         return Proposal(Column(name, "list", cleaned=True), tags, "a list of tags")
     if use.reads_dates and (dates := date_column(field, profile)):
         return Proposal(dates, specs.Binned(name, name), "a date")
+    if use.tries_text and _is_short_text(field, profile):
+        return Proposal(column, text_feature(profile, {}, options), SHORT_TEXT)
     if not wanted and (reason := _unusable(field, profile)):
         return Proposal(column, None, reason)
     if _is_flag(profile):
@@ -67,7 +72,9 @@ def infer(
         return Proposal(column, None, "prose, which a tree cannot split")
     if _is_prose(profile) and use.reads_prose:
         return Proposal(
-            column, text_feature(name, {}, options), f"prose, {_words(profile):.0f} words a value"
+            column,
+            text_feature(profile, {}, options),
+            f"prose, {_words(profile):.0f} words a value",
         )
     return Proposal(column, specs.Categorical(name, name), f"text, {_how_many(profile)}")
 
@@ -136,13 +143,23 @@ def _number(profile: Profile, options: Options, use: ColumnUse) -> Proposal:
     return Proposal(column, specs.Numeric(name, name, capped_floor=True), "a measurement")
 
 
+def _is_short_text(field: Field, profile: Profile) -> bool:
+    """Whether these are names, titles or addresses: too many for categories, yet made of words."""
+    if field.family != "text" or field.is_category or profile.column.type != "text":
+        return False
+    if profile.distinct <= max(LEAST_PROSE_VALUES, profile.rows.sum() / 2) or profile.stray:
+        return False
+    is_other = is_named_like_a_code(field.name) or _are_dates(profile) or _is_prose(profile)
+    return not is_other and are_worded(profile.values)
+
+
 def _is_prose(profile: Profile) -> bool:
     return profile.distinct > LEAST_PROSE_VALUES and _words(profile) >= LEAST_PROSE_WORDS
 
 
 def _words(profile: Profile) -> float:
     some = slice(None, None, 1 + profile.distinct // 2000)
-    words = [len(value.split()) for value in profile.values[some]]
+    words = list(map(word_count, profile.values[some]))
     return float(np.average(words, weights=profile.rows[some]))
 
 
@@ -154,9 +171,17 @@ def bag_options(asked: dict[str, Any], options: Options) -> dict[str, Any]:
     return {key: asked.get(key, getattr(options, key)) for key in ("complement", "min_count")}
 
 
-def text_feature(name: str, asked: dict[str, Any], options: Options) -> Feature:
+def text_feature(profile: Profile, asked: dict[str, Any], options: Options) -> Feature:
+    name = profile.column.name
+    tokens = asked.get("tokens", options.tokens) or usual_tokens(profile.values)
     ngrams = asked.get("ngrams", options.ngrams)
-    return specs.Text(name=name, column=name, ngrams=ngrams, **bag_options(asked, options))
+    if ngrams > 1 and tokens in ("pairs", "pieces"):
+        raise OptionError(
+            f'ngrams joins words, so it has no effect on tokens="{tokens}". Drop one.'
+        )
+    return specs.Text(
+        name=name, column=name, tokens=tokens, ngrams=ngrams, **bag_options(asked, options)
+    )
 
 
 def tags_feature(name: str, asked: dict[str, Any], options: Options) -> Feature:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sqlnb.core.missing import LARGEST, LONG_NUMBER, MISSING_SPELLINGS
-from sqlnb.core.specs import Column, Derived
+from sqlnb.core.specs import Column, Derived, Tags, Text
 from sqlnb.core.structure import Structure
 from sqlnb.engine.steps import Steps
 from sqlnb.engine.templates import Sql, engine, macros, quoting
@@ -93,6 +93,17 @@ class Readings:
             with self.steps.about(column.name):
                 self._readings[column] = read(self._as_sourced(column))
         return self._readings[column]
+
+    def document(self, feature: Text | Tags) -> Sql:
+        """The reading that a bag's tokens come from. Text is left for the tokeniser to clean."""
+        column = self._as_sourced(self.structure.column[feature.column])
+        is_words = isinstance(feature, Text) and feature.tokens != "alphanumeric"
+        if not is_words or column.rewrites or not column.missing:
+            return self.reading(feature.column)
+        longest = max(map(len, column.missing))
+        text = self._read.document(self.written(column), self._spellings(column.missing), longest)
+        with self.steps.about(column.name):
+            return self.steps.define("values_read", "document", text)
 
     def look_up(self, column: Column, find: Callable[[Sql], Sql]) -> Sql:
         """`find(reading)`, where `find` searches the model's own values and is NULL on a miss.
@@ -238,7 +249,10 @@ class Readings:
         return self.steps.define("derived", "number", number)
 
     def _list(self, column: Column) -> Sql:
-        return self.steps.define("readings", "list", self.engine.text_list(self.raw(column.name)))
+        tags = self.steps.define("readings", "list", self.engine.text_list(self.raw(column.name)))
+        if not column.cleaned:
+            return tags
+        return self.steps.define("cleaned", "tags", self._read.clean_each(tags))
 
     def _spellings(self, missing: Sequence[str]) -> Sql:
         """A list of the spellings of "missing", written once for all the columns that share it."""

@@ -29,7 +29,7 @@ KINDS: dict[str, tuple[str, ...]] = {
     "categorical": (),
     "binned": ("cuts", "bins"),
     "bernoulli": (),
-    "text": ("ngrams", "min_count", "complement"),
+    "text": ("tokens", "ngrams", "min_count", "complement"),
     "multinomial": ("columns", "min_count", "complement"),
     **dict.fromkeys(DISTRIBUTIONS, ()),
 }
@@ -47,7 +47,7 @@ def parse_kind(name: str, kind: Any) -> dict[str, Any]:
             raise OptionError(
                 f'Kind "{label}" has no "{key}" (for "{name}"). {choices(key, known)}'
             )
-        if key in ("ngrams", "min_count", "bins"):
+        if key in ("tokens", "ngrams", "min_count", "bins"):
             Options(**{key: value})  # the same bounds as the option of that name
     return asked
 
@@ -70,8 +70,9 @@ def as_requested(
     if kind == "multinomial":
         column, feature = Column(name, "list", cleaned=True), tags_feature(name, asked, options)
     elif kind == "text":
-        column = column if column.type == "text" else Column(name, "text", marks, cleaned=True)
-        feature = text_feature(name, asked, options)
+        if column.type != "text" or field.family in ("list", "nested"):
+            column = Column(name, "text", marks, cleaned=True)
+        feature = text_feature(raw, asked, options)
     elif kind == "categorical":
         column = _category_column(field, raw, typed, marks, keeps_usual="missing" not in asked)
         feature = specs.Categorical(name, name)

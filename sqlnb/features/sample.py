@@ -11,11 +11,11 @@ import pandas as pd
 from sqlnb.core import specs
 from sqlnb.core.specs import Column, respell
 from sqlnb.core.structure import Structure
-from sqlnb.engine.database import compute
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.fingerprints import row_hashes
 from sqlnb.features.profile import Profile
+from sqlnb.features.tokens import split_tags
 from sqlnb.sources import RelationSource, Source
 
 SAMPLE_ROWS = 10_000  # a source of up to five times as many is taken whole
@@ -28,7 +28,7 @@ class Sample:
     """Labelled rows on which to learn structure.
 
     In `frame`, numbers and booleans are floats with NaN for missing, and text is objects with
-    None. A bag's column holds each row's list of tokens.
+    None.
     """
 
     frame: pd.DataFrame
@@ -185,37 +185,5 @@ def stratified_sample(
         None if is_whole else (dict(zip(sizes, rates.tolist())), seed),
     )
     labels = pd.Index(list(sizes)).get_indexer(drawn.labels)
-    frame = drawn.frame()
-    for feature in structure.features:
-        if isinstance(feature, specs.Bag):
-            frame[feature.name] = _tokens(feature, drawn)
     expansion = (rows / np.bincount(labels, minlength=len(rows)).clip(min=1))[labels]
-    return Sample(frame, structure.column, labels, drawn.weights, expansion, len(rows))
-
-
-def split_tags(joined: str | None) -> list[str]:
-    """A preview holds a list as one text."""
-    return joined.split("\x1f") if joined else []
-
-
-def _tokens(feature: specs.Bag, drawn: Preview) -> np.ndarray:
-    if isinstance(feature, specs.CountColumns):
-        tokens = np.empty(len(drawn.labels), dtype=object)
-        # Structure needs no more than a rough idea of counts that are large or fractional.
-        amounts = np.column_stack([drawn.readings[name] for name in feature.members])
-        repeats = np.ceil(np.nan_to_num(amounts)).clip(0, 100).astype(int)
-        tokens[:] = pd.Series([np.repeat(feature.members, row).tolist() for row in repeats])
-        return tokens
-    return tokens_of(feature, drawn.readings[feature.columns[0]])
-
-
-def tokens_of(feature: specs.Bag, texts: np.ndarray) -> np.ndarray:
-    """The list of tokens in each reading of a text or a list. One without any may be None."""
-    tokens = np.empty(len(texts), dtype=object)
-    if isinstance(feature, specs.Tags):
-        tokens[:] = pd.Series([split_tags(text) for text in texts])
-        return tokens
-    table = {"place": np.arange(len(texts)), "text": texts}
-    found = compute(render("features/tokens.sql", feature=feature), {"texts": table})
-    tokens[found["place"]] = pd.Series(map(list, found["tokens"]), dtype=object)
-    return tokens
+    return Sample(drawn.frame(), structure.column, labels, drawn.weights, expansion, len(rows))

@@ -1,13 +1,16 @@
 """How many values a feature has, found out before counting them could exhaust the memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from sqlnb.core import limits, specs
 from sqlnb.core.structure import Structure
 from sqlnb.engine.templates import render
+from sqlnb.features.expressions import Expressions
 from sqlnb.features.sample import Preview
+from sqlnb.features.tokens import token_counts
 from sqlnb.sources import Source
 
 ESTIMATE_ERROR = 1.6  # an engine's approximate count is within this factor of the truth
@@ -23,22 +26,58 @@ def rough_distinct(source: Source, names: Sequence[str]) -> dict[str, tuple[int,
     return dict(zip(names, zip(found[::2], found[1::2])))
 
 
+def refuse_long_texts(column: str, values: Iterable[object]) -> None:
+    longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+    limits.check_text(column, longest)
+
+
 def refuse_huge_features(source: Source, structure: Structure, preview: Preview) -> None:
     """Refuse a feature that is far past the limit on distinct values."""
-    if preview.complete:
-        return
-    suspects = [
-        source.header.find(feature.column, "").name
-        for feature in structure.features
-        if isinstance(feature, specs.Categorical)
-        and _most_values(source, preview, feature.column) > SAFE_TO_COUNT
-    ]
+    expansion = 1 if preview.complete else source.size / max(len(preview.labels), 1)
+    is_long = expansion * len(preview.labels) > SAFE_TO_COUNT
+    suspects = []
+    for feature in structure.features:
+        if isinstance(feature, specs.Text) and feature.vocabulary is None:
+            if likely_tokens(feature, preview.readings[feature.column], expansion) > SAFE_TO_COUNT:
+                found = _rough_tokens(source, structure, feature)
+                limits.check_values(feature.name, int(found / ESTIMATE_ERROR))
+        elif isinstance(feature, specs.Categorical) and is_long:
+            rows = pd.Series(preview.readings[feature.column]).value_counts()
+            # Each value that a sample has only once may stand for as many as each row does.
+            is_suspect = len(rows) + (rows == 1).sum() * expansion > SAFE_TO_COUNT
+            if is_suspect and (field := source.header.get(feature.column)):
+                suspects.append(field.name)
     for name, (values, _) in rough_distinct(source, suspects).items():
         limits.check_values(name, int(values / ESTIMATE_ERROR))
 
 
-def _most_values(source: Source, preview: Preview, name: str) -> float:
-    """The share of a sample that is seen once is the rate at which new values arrive."""
-    rows = pd.Series(preview.readings[name]).value_counts()
-    rate = (rows == 1).sum() / max(len(preview.labels), 1)
-    return len(rows) + rate * source.size if rate > 0.01 else len(rows)
+def likely_tokens(feature: specs.Text, texts: np.ndarray, expansion: float) -> float:
+    """About how many distinct tokens there are in `expansion` times as much text.
+
+    It reads no more than it must, and refuses as soon as what it has read is past the limit.
+    """
+    texts = texts[pd.notna(texts)]
+    ends = np.cumsum([0, *map(len, texts)])
+    likely = float(ends[-1] * expansion * (feature.ngrams + 1))  # no text has more tokens
+    for characters in (200_000, 2_000_000, 10_000_000):
+        if likely <= SAFE_TO_COUNT:
+            break
+        taken = min(int(np.searchsorted(ends, characters)), len(texts))
+        found = token_counts(feature, texts[:taken])
+        limits.check_values(feature.name, len(found.tokens))
+        likely = found.grown(expansion * ends[-1] / ends[taken])
+        if taken == len(texts):
+            break
+    return likely
+
+
+def _rough_tokens(source: Source, structure: Structure, feature: specs.Text) -> int:
+    read = Expressions(structure, source.header, source.dialect, strict=False)
+    read.document(feature)
+    sql = render(
+        "features/distinct_tokens.sql",
+        source.dialect,
+        tokens=read.token_rows(feature, read.steps.last, []),
+        chain=read.steps.render(source.table),
+    )
+    return int(source.fetch(sql).iloc[0, 0])

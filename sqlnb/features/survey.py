@@ -19,11 +19,11 @@ from sqlnb.features.profile import Profile
 from sqlnb.features.requested import as_requested
 from sqlnb.features.sample import take_sample
 from sqlnb.features.selection import Selection
-from sqlnb.features.sizes import ESTIMATE_ERROR, rough_distinct
+from sqlnb.features.sizes import ESTIMATE_ERROR, refuse_long_texts, rough_distinct
 from sqlnb.features.target import choose_target, has_label
 from sqlnb.sources import Field, Source
 
-_BAG_OPTIONS = ("ngrams", "min_count", "complement")
+_BAG_OPTIONS = ("tokens", "ngrams", "min_count", "complement")
 
 
 class Survey:
@@ -67,6 +67,9 @@ class Survey:
         self._keep_false_identifiers()
         limits.check_classes(self._label.name, labels.distinct, len(self.structure.features))
         self._refuse_idle_options()
+        for column in (*self.structure.columns, self.target.column):
+            if column.type == "text":
+                refuse_long_texts(column.name, self._raw[column.name].values)
 
     @property
     def structure(self) -> Structure:
@@ -174,7 +177,7 @@ class Survey:
         features = self.structure.features
         for option in filter(self.options.changes, _BAG_OPTIONS):
             if not any(hasattr(feature, option) for feature in features):
-                needed = "text" if option == "ngrams" else "text or a multinomial"
+                needed = "text" if option in ("tokens", "ngrams") else "text or a multinomial"
                 raise OptionError(
                     f"{option} has no effect, since no feature is {needed}. Leave it out, or "
                     'give a column its kind, as in kinds={"note": "text"}.'

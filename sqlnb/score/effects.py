@@ -45,16 +45,30 @@ def has_effect(card: Scorecard, name: str) -> bool:
 def effect_table(card: Scorecard, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     """A column's values, ranges or tokens; and the effect of each on every class."""
     card, column = _alone(card, name), card.structure.column[name]
-    term = card.terms[0]
-    if isinstance(term, Table) and isinstance(term.feature, specs.Text | specs.Tags):
-        values = pd.DataFrame({"column": name, "value": term.values}).reindex(columns=VALUE_COLUMNS)
-        return values, against_rest(card, term.scores[:-1])
+    if bag := _listed_bag(card):
+        values = pd.DataFrame({"column": name, "value": bag.values}).reindex(columns=VALUE_COLUMNS)
+        pieces = [t for t in card.terms if _tokens_of(t) == "pieces" and t is not bag]
+        if pieces:  # a word's effect includes that of its pieces
+            return values, effects_at(replace(card, terms=(bag, *pieces)), name, list(bag.values))
+        return values, against_rest(card, bag.scores[:-1])
     values, probes = _values(card, column)
     evidence = effects_at(card, name, [*probes, None])
     if np.abs(evidence[-1]).max() < 1e-12:
         return values, evidence[:-1]
     missing = pd.DataFrame({"column": [name], "value": MISSING})
     return pd.concat([values, missing], ignore_index=True), evidence
+
+
+def _listed_bag(card: Scorecard) -> Table | None:
+    """The term whose tokens stand for a column: its words, or else any if it has no values."""
+    tables = [term for term in card.terms if isinstance(term, Table)]
+    bags = [term for term in tables if isinstance(term.feature, specs.Text | specs.Tags)]
+    whole = [term for term in bags if _tokens_of(term) not in ("pairs", "pieces")]
+    return next(iter(whole or bags[:1] * (len(bags) == len(card.terms))), None)
+
+
+def _tokens_of(term: Table | Density) -> str | None:
+    return term.feature.tokens if isinstance(term.feature, specs.Text) else None
 
 
 def effects_at(card: Scorecard, name: str, values: Sequence[Any]) -> np.ndarray:

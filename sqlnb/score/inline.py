@@ -212,7 +212,7 @@ class Terms:
         joined = self.joined[feature.name] = self._join(
             table, lists, Sql("token_rows.value"), Column("", "text")
         )
-        document = self.read.reading(feature.column)
+        document = self.read.document(feature)
         keys = [document]
         if isinstance(feature, specs.Tags):  # lists are compared in the session's collation
             exact = self.engine.bytewise(self.engine.list_as_text(document))
@@ -221,9 +221,12 @@ class Terms:
         keys += [] if self.fold is None else [self.fold]
         documents = self.sql.distinct_rows(keys, rows)
         name, step = self.steps.name("token_scores"), self.steps["lookups"]
-        step.tables[name] = self.sql.token_scores(
-            self.read.token_rows(feature, documents, keys), joined, keys
-        )
+        if feature.has_pieces:
+            words = self.read.word_rows(feature, documents, keys)
+            step.tables[name] = self.sql.piece_scores(words, joined, keys, self.fold)
+        else:
+            tokens = self.read.token_rows(feature, documents, keys)
+            step.tables[name] = self.sql.token_scores(tokens, joined, keys)
         step.joins[name] = self.sql.same_keys(name, keys)
         sums = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
         return {klass: self.steps.define("lookups", "term", score) for klass, score in sums.items()}

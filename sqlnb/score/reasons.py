@@ -54,7 +54,7 @@ class Reasons:
                 self._add(subject(feature), self._value(feature), self._lookup(term))
             elif joined := terms.joined.get(feature.name):
                 keys = [Sql("__nb_row"), *classes]
-                tokens = self.read.token_rows(feature, self.read.steps.last, keys)
+                tokens = self.read.attributed_rows(feature, self.read.steps.last, keys)
                 self.bags.append(TokenReasons(subject(feature), tokens, joined, self._lookup(term)))
 
     def of_classes(self, numbers: np.ndarray) -> Sql:

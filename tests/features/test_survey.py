@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 import sqlnb
+from sqlnb.methods import fit_options
+from sqlnb.methods.learn import learn, survey_of
+from sqlnb.sources import Reading, open_source
 from tests.helpers import PENGUINS, assert_close, shares
 
 ROWS = 200
@@ -185,3 +188,37 @@ def test_a_tree_leaves_prose_out():
         {"note": [f"this is note number {x}" for x in STEP], "x": STEP % 4, "y": STEP % 2}
     )
     assert "prose" in sqlnb.fit(rows, "y", method="tree").left_out["note"]
+
+
+@pytest.mark.parametrize("options", [{"method": "tuned"}, {"method": "tree"}, {"bins": "mdl"}])
+def test_the_whole_source_corrects_the_sample_for_every_method(con, monkeypatch, options):
+    monkeypatch.setattr("sqlnb.features.sample.SAMPLE_ROWS", 200)
+    con.execute("""
+        create table t as select
+            i as counter,
+            if(i = 1234, 'X', (i % 4 + i // 10000)::varchar) as late_code,
+            if(i % 1000 = 7, (i / 7)::varchar, null) as sparse,
+            'same' as constant,
+            'shop' || i // 10 as shop,
+            i // 10000 as y
+        from range(20000) r(i)""")
+    survey = survey_of(open_source("t", con, Reading()), "y", fit_options(options))
+    assert "shop" not in survey.structure.left_out
+    learn(survey.source, survey)
+    structure = survey.structure
+    assert structure.left_out.items() >= {"counter": "a row number", "constant": "constant"}.items()
+    assert structure.column["late_code"].type == "text"
+    assert structure.column["sparse"].type == "number"
+
+
+def test_a_label_that_the_sample_hid_is_a_class(put, monkeypatch):
+    monkeypatch.setattr("sqlnb.features.sample.SAMPLE_ROWS", 200)
+    labels = np.where(np.arange(20000) == 12345, "other", np.arange(20000) % 2)
+    path = put("x,y\n" + "".join(f"{row % 3},{label}\n" for row, label in enumerate(labels)))
+    assert sqlnb.fit(path, "y", method="naive").classes == ["0", "1", "other"]
+
+
+@pytest.mark.parametrize("option", [{"ngrams": 2}, {"min_count": 2}, {"complement": True}])
+def test_an_option_for_text_is_refused_where_there_is_none(option):
+    with pytest.raises(sqlnb.OptionError, match=f"{next(iter(option))} has no effect"):
+        sqlnb.fit(PENGUINS, "species", **option)

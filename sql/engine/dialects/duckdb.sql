@@ -17,14 +17,15 @@
 {% macro replace_all(text, regex, new) %}regexp_replace({{ text }}, {{ engine.pattern(regex) }}, {{ new | string }}, 'g'){% endmacro %}
 {# Unicode's composed normal form, NFC. #}
 {% macro compose(text) %}nfc_normalize({{ text }}){% endmacro %}
-{# A quick test that only ASCII without padding passes. #}
-{% macro is_plain(text) %}(length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
+{# A quick test that only ASCII without padding passes. It names the text an odd number of times:
+   DuckDB hashes expressions by XOR, and planning is quadratic in those that collide. #}
+{% macro is_plain(text) %}({{ text }} is not null and length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
 {# The spellings of "missing", as a list. #}
 {% macro spellings(texts) %}{{ engine.strings(texts) }}{% endmacro %}
 
 {# A date or a time as ISO text. An instant is written in UTC, whatever the session's zone. #}
 {% macro moment_text(x) -%}
-case when {{ is_moment(x) }} then timezone('UTC', {{ text(x) }}::timestamptz)::varchar || '+00' else {{ text(x) }} end
+case when {{ is_moment(x) }} then make_timestamp(epoch_us(try_cast({{ x }} as timestamptz)))::varchar || '+00' else {{ text(x) }} end
 {%- endmacro %}
 
 {# A column's own collation, such as NOCASE, would merge categories. #}
@@ -76,13 +77,28 @@ unnest({{ lists[loop.index0] }}) as {{ name }}{% if not loop.last %},
 {% endfor %}
 {%- endmacro %}
 
-{# The tokens of a text, perhaps with empty ones among them. Blanking the separators and then
-   splitting takes half the time of extracting the words. #}
-{% macro words(text) -%}
+{% macro is_ascii(text) %}length({{ text }}) = strlen({{ text }}){% endmacro %}
+{% macro fold_case(text) %}lower({{ text }}){% endmacro %}
+{% macro translate(text, old, new) %}translate({{ text }}, {{ old | string }}, {{ new | string }}){% endmacro %}
+{% macro has_match(text, regex) %}regexp_matches({{ text }}, {{ pattern(regex) }}){% endmacro %}
+{% macro matches_of(text, regex) %}regexp_extract_all({{ text }}, {{ pattern(regex) }}){% endmacro %}
+{% macro joined(texts) %}array_to_string({{ texts }}, ' '){% endmacro %}
+{% macro each(list, name, result) %}list_transform({{ list }}, lambda {{ name }}: {{ result }}){% endmacro %}
+{# Every so many characters in a row. #}
+{% macro substrings(text, length) -%}
+list_transform(range(1, length({{ text }}) - {{ length | integer }} + 2), lambda __nb_at: substring({{ text }}, __nb_at, {{ length | integer }}))
+{%- endmacro %}
+{# list_distinct builds a hash table for each list, so searching a short one is five times faster. #}
+{% macro distinct_texts(list) -%}
+invoke(lambda __nb_all: case when len(__nb_all) > 100 then list_distinct(__nb_all)
+            else list_filter(__nb_all, lambda __nb_text, __nb_at: list_position(__nb_all, {{ bytewise(word("__nb_text")) }}) = __nb_at) end,
+        {{ list }})
+{%- endmacro %}
+{# Lower-cased runs of letters, marks and digits, perhaps with empty ones among them. #}
+{% macro alphanumeric_runs(text) -%}
 string_split(regexp_replace(lower({{ text }}), '[^\p{L}\p{M}\p{N}_ ]+', ' ', 'g'), ' ')
 {%- endmacro %}
-{% macro without_blanks(list) %}list_filter({{ list }}, lambda word: word <> ''){% endmacro %}
-{% macro concatenate(lists) %}list_concat({{ lists | commas }}){% endmacro %}
+{% macro without_blanks(list) %}list_filter({{ list }}, lambda word: strlen(word) > 0){% endmacro %}
 {% macro runs(words, length) -%}
 list_transform(range(1, len({{ words }}) - {{ length | integer }} + 2), lambda word_at: concat_ws(' '
 {%- for step in range(length) %}, {{ words }}[word_at + {{ step | integer }}]{% endfor %}))

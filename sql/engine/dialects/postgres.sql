@@ -64,13 +64,22 @@ case when {{ base_type(x) }} = 'float4'::regtype then {{ text(x) }}::float4 else
 {% macro integers(values) %}{{ numbers(values) }}::integer[]{% endmacro %}
 {% macro strings(texts) %}{{ list(texts | map("string")) }}::text[]{% endmacro %}
 
-{# What counts as a letter depends on the server's locale, so the ranges are spelled out. ICU
-   lower-cases two letters by their context; DuckDB never does. #}
-{% macro words(text) -%}
-regexp_split_to_array(lower(translate({{ text }}, {{ unicode("Σİ") }}, {{ unicode("σi") }}) collate "und-x-icu") collate "C", {{ pattern("[^%s]+" % word_characters()) }})
+{% macro is_ascii(text) %}octet_length(convert_to({{ text }}, 'UTF8')) = length({{ text }}){% endmacro %}
+{# ICU lower-cases two letters by their context; DuckDB never does. #}
+{% macro fold_case(text) %}(lower({{ translate(text, "Σİ", "σi") }} collate "und-x-icu") collate "C"){% endmacro %}
+{% macro translate(text, old, new) %}translate({{ text }}, {{ unicode(old) }}, {{ unicode(new) }}){% endmacro %}
+{% macro has_match(text, regex) %}{{ text }} ~ {{ pattern(regex) }}{% endmacro %}
+{% macro matches_of(text, regex) %}array(select found[1] from regexp_matches({{ text }}, {{ pattern(regex) }}, 'g') as found){% endmacro %}
+{% macro each(list, name, result) %}array(select {{ result }} from unnest({{ list }}) as {{ name }}){% endmacro %}
+{% macro substrings(text, length) -%}
+array(select substr({{ text }}, __nb_at, {{ length | integer }}) from generate_series(1, length({{ text }}) - {{ (length - 1) | integer }}) as __nb_at)
+{%- endmacro %}
+{% macro distinct_texts(list) %}array(select distinct __nb_text collate "C" from unnest({{ list }}) as __nb_text){% endmacro %}
+{# What counts as a letter depends on the server's locale, so the ranges are spelled out. #}
+{% macro alphanumeric_runs(text) -%}
+regexp_split_to_array({{ fold_case(text) }}, {{ pattern("[^%s]+" % word_characters()) }})
 {%- endmacro %}
 {% macro without_blanks(list) %}array_remove({{ list }}, ''){% endmacro %}
-{% macro concatenate(lists) %}{{ lists | commas(" || ") }}{% endmacro %}
 {% macro runs(words, length) -%}
 array(select array_to_string({{ words }}[word_at : word_at + {{ (length - 1) | integer }}], ' ') from generate_series(1, cardinality({{ words }}) - {{ (length - 1) | integer }}) as word_at)
 {%- endmacro %}

@@ -57,12 +57,22 @@ cast({% if values | length %}split({{ (values | json)[1:-1] | string }}, ','){% 
 
 {% macro unzip(names, lists) %}inline(arrays_zip({{ lists | commas }})) as ({{ names | commas }}){% endmacro %}
 
+{% macro is_ascii(text) %}length({{ text }}) = octet_length({{ text }}){% endmacro %}
 {# Java lower-cases these two letters by their context; DuckDB never does. #}
-{% macro words(text) -%}
-split(lower(translate({{ text }}, 'Σİ', 'σi')), {{ "[^\\p{L}\\p{M}\\p{N}_]+" | string }})
+{% macro fold_case(text) %}lower(translate({{ text }}, 'Σİ', 'σi')){% endmacro %}
+{% macro has_match(text, regex) %}{{ text }} rlike {{ pattern(regex) }}{% endmacro %}
+{% macro matches_of(text, regex) %}regexp_extract_all({{ text }}, {{ pattern(regex) }}, 0){% endmacro %}
+{% macro joined(texts) %}array_join({{ texts }}, ' '){% endmacro %}
+{% macro each(list, name, result) %}transform({{ list }}, {{ name }} -> {{ result }}){% endmacro %}
+{# A sequence is never empty: one that ends before its start counts down. #}
+{% macro substrings(text, length) -%}
+transform(sequence(1, greatest(length({{ text }}), 1)), __nb_at -> if(__nb_at + {{ (length - 1) | integer }} <= length({{ text }}), substring({{ text }}, __nb_at, {{ length | integer }}), ''))
+{%- endmacro %}
+{% macro distinct_texts(list) %}array_distinct({{ list }}){% endmacro %}
+{% macro alphanumeric_runs(text) -%}
+split({{ fold_case(text) }}, {{ "[^\\p{L}\\p{M}\\p{N}_]+" | string }})
 {%- endmacro %}
 {% macro without_blanks(list) %}array_remove({{ list }}, ''){% endmacro %}
-{% macro concatenate(lists) %}concat({{ lists | commas }}){% endmacro %}
 {% macro runs(words, length) -%}
 transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <= size({{ words }}), array_join(slice({{ words }}, word_at + 1, {{ length | integer }}), ' '), ''))
 {%- endmacro %}

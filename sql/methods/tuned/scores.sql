@@ -7,9 +7,9 @@ with smoothings(feature, smoothing, factor, pseudo_weight, spread, is_line) as (
 {% endfor %}
 ),
 -- For each part of a feature: how many categories it has, and how many of those are ranges.
-features(feature, shape, carried, sizes, ranges, coded_values) as (values
+features(feature, shape, min_rows, carried, sizes, ranges, coded_values) as (values
 {% for row in features %}
-    ({{ row.feature | string }}, {{ row.shape | string }}, {{ row.carried | double }}, {{ engine.integers(row.sizes) }}, {{ engine.integers(row.ranges) }}, {{ engine.strings(row.coded_values) }}::varchar[]){% if not loop.last %},{% endif +%}
+    ({{ row.feature | string }}, {{ row.shape | string }}, {{ row.min_rows | integer }}, {{ row.carried | double }}, {{ engine.integers(row.sizes) }}, {{ engine.integers(row.ranges) }}, {{ engine.strings(row.coded_values) }}::varchar[]){% if not loop.last %},{% endif +%}
 {% endfor %}
 ),
 counts as {{ counts }},
@@ -115,4 +115,6 @@ join features using (feature)
 join (select unnest({{ engine.strings(labels) }}) as class, unnest({{ engine.doubles(offsets) }}) as amount) as offsets using (class)
 join smoothings using (feature)
 left join evidence using (smoothing, value, class)
+join (select feature, value, sum(n) as value_rows from counts group by all) using (feature, value)
+where min_rows = 1 or value_rows >= min_rows
 group by feature, value, class, carried, offsets.amount

@@ -26,7 +26,16 @@ class NaiveBayes(Method):
     title = "Naive Bayes"
     options = (
         *("alpha", "variance_floor", "feature_weights", "dictionary", "unseen", "one_vs_all"),
-        *("ngrams", "min_count", "complement", "bins", "rules", *TREE_OPTIONS, *MINING_OPTIONS),
+        *(
+            "tokens",
+            "ngrams",
+            "min_count",
+            "complement",
+            "bins",
+            "rules",
+            *TREE_OPTIONS,
+            *MINING_OPTIONS,
+        ),
     )
     caveat = 'Textbook Naive Bayes counts related columns twice: try method="tuned".'
 

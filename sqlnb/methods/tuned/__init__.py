@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from sqlnb.core.options import ColumnUse, Options, kinds_in
 from sqlnb.core.scorecard import Scorecard, Table
 from sqlnb.core.snapshot import Snapshot
@@ -17,13 +19,13 @@ from sqlnb.sources import Source
 
 class Tuned(Method):
     title = "tuned Naive Bayes"
-    options = ("ngrams", "group_by")
+    options = ("tokens", "ngrams", "group_by")
 
     def takes(self, given: Mapping[str, Any]) -> bool:
         return super().takes(given) and not any(map(_is_textbook, kinds_in(given).values()))
 
     def column_use(self, options: Options) -> ColumnUse:
-        return ColumnUse(cuts_numbers=True, reads_dates=True)
+        return ColumnUse(cuts_numbers=True, tries_text=True, reads_dates=True)
 
     def choose_structure(self, source: Source, surveyed: Structure, options: Options) -> Chosen:
         return tune_structure(source, surveyed, options)
@@ -44,7 +46,9 @@ class Tuned(Method):
         for term in card.terms:
             assert isinstance(term, Table)
             centred = term.scores[:-1] - (term.scores[:-1] @ card.frequencies)[:, None]
-            amounts[term.feature.name] = (counts[term.feature.name].weights * centred).sum()
+            table = counts[term.feature.name]
+            scored = table.weights[pd.Index(table.values).get_indexer(term.values)]
+            amounts[term.feature.name] = (scored * centred).sum()
         return amounts
 
 

@@ -1,18 +1,15 @@
-"""Views that are made of several things: combinations of columns, and bags of tokens."""
+"""Views that combine several columns."""
 
 import math
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sqlnb.core.crosses import join_names
-from sqlnb.core.specs import Bag, Categorical, Cross, Interaction
-from sqlnb.methods.tuned.rows import Rows, View
-
-MOST_COUNTS = 2_000_000  # tokens x classes in one table; the rarest tokens beyond are not judged
+from sqlnb.core.specs import Categorical, Cross, Interaction
+from sqlnb.methods.tuned.rows import View
 
 
 def combined(views: Sequence[View], most_seen: float) -> View | None:
@@ -62,20 +59,3 @@ def _renumbered(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     places = np.empty(size, dtype=np.int32)
     places[seen] = np.arange(len(seen))
     return places.take(keys), seen
-
-
-def tokens(rows: Rows, feature: Bag, bags: np.ndarray) -> View:
-    from scipy.sparse import csr_array  # slow to import, and most tables have no bag
-
-    lists = [bag if isinstance(bag, list | tuple | np.ndarray) else () for bag in bags[rows.order]]
-    owners = np.repeat(np.arange(len(lists)), [len(bag) for bag in lists])
-    codes, values = pd.factorize(
-        np.fromiter(chain.from_iterable(lists), dtype=object, count=len(owners)), sort=True
-    )
-    values = values if len(values) else np.array([""], dtype=object)
-    ones = np.ones(len(owners), dtype=np.float32)
-    matrix = csr_array((ones, (owners, codes)), shape=(len(lists), len(values)))
-    if len(values) > (most := MOST_COUNTS // rows.classes):
-        commonest = np.argsort(-matrix.sum(axis=0), kind="stable")[:most]
-        matrix, values = matrix[:, commonest], values[commonest]
-    return View(feature, matrix.indices, len(values), lambda: values, tokens=matrix)

@@ -10,6 +10,7 @@ from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Binned, Coded, Feature, Interaction
 from sqlnb.core.structure import Fitted
+from sqlnb.core.tally import Tally
 from sqlnb.engine.templates import Sql, render
 from sqlnb.methods.protocol import CountsInSql
 from sqlnb.methods.tuned.evidence import MOST_CUTS_LENDING, Counts, Smoothing, evidence, part_codes
@@ -27,9 +28,10 @@ def estimate(snapshot: Snapshot) -> Scorecard:
         scores = np.zeros_like(table.weights) + fitted.carriers.get(feature.name, 0) * offsets
         for weight, *smoothing in fitted.mixture(feature.name):
             scores += weight * evidence(feature, counts, Smoothing(*smoothing))[0].T
-        terms.append(Table.ignoring_unseen(feature, table.values, scores))
         shares = table.weights / table.weights.sum(axis=0).clip(min=1e-300)
-        estimates.append(Table.ignoring_unseen(feature, table.values, safe_log(shares)))
+        kept = _are_common(feature, table.values, snapshot.tally)
+        terms.append(Table.ignoring_unseen(feature, table.values[kept], scores[kept]))
+        estimates.append(Table.ignoring_unseen(feature, table.values[kept], safe_log(shares[kept])))
     return replace(
         Scorecard.of_priors(snapshot),
         terms=tuple(terms),
@@ -64,12 +66,21 @@ def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql]:
     return {"log_probabilities": sql}
 
 
+def _are_common(feature: Feature, values: np.ndarray, tally: Tally) -> np.ndarray | slice:
+    """Which values enough rows have for them to be given a score, and so to be exported."""
+    if feature.min_rows == 1:
+        return slice(None)
+    own = tally.counts[tally.counts["feature"] == feature.name]
+    return own.groupby("value", sort=False)["n"].sum()[values].to_numpy() >= feature.min_rows
+
+
 def _described(feature: Feature, fitted: Fitted) -> dict[str, Any]:
     parts = feature.parts if isinstance(feature, Interaction) else [feature]
     coded = [part for part in parts if isinstance(part, Coded)]
     return {
         "feature": feature.name,
         "shape": feature.shape,
+        "min_rows": feature.min_rows,
         "carried": fitted.carriers.get(feature.name, 0),
         "sizes": [len(part.values) for part in coded],
         "ranges": [len(part.cuts) + 1 if isinstance(part, Binned) else 0 for part in coded],

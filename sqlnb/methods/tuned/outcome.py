@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sqlnb.core.specs import Bag, Binned, Categorical, Cross, Feature, Interaction
+from sqlnb.core.specs import Bag, Binned, Categorical, Cross, Feature, Interaction, Text
 from sqlnb.core.structure import Choice, Fitted, Structure
 from sqlnb.methods.tuned.rows import Term
 from sqlnb.methods.tuned.tuner import Tuner
@@ -90,4 +90,6 @@ def _reason(feature: Feature) -> str:
         return f"{len(feature.parts)} columns that say more together"
     if isinstance(feature, Binned):
         return f"{len(feature.cuts) + 1} ranges" if feature.cuts else "missing or not"
+    if isinstance(feature, Text):
+        return feature.tokens
     return "each token" if isinstance(feature, Bag) else "each value"

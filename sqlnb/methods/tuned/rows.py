@@ -149,6 +149,9 @@ class Rows:
 
     def _evidence(self, view: View, counts: Counts, smoothing: Smoothing) -> np.ndarray:
         tables = evidence(view.feature, counts, smoothing).astype(np.float32, copy=False)
+        if view.feature.min_rows > 1:  # as in the model, judged by the rows that are not left out
+            others = counts.weights.sum(axis=1, keepdims=True) - counts.from_category
+            tables *= others > (view.feature.min_rows - 0.5) * np.median(self.weights)
         if view.tokens is not None:
             found = self._summed(view.tokens[: self.scored], tables[:, :, : view.categories])
         elif self.folds is not None:

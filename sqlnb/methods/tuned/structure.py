@@ -9,16 +9,19 @@ from sqlnb.core.specs import Bag, Bernoulli, Binned, Categorical, Column, Featur
 from sqlnb.core.structure import Choice, Structure
 from sqlnb.count.scan import class_sizes, count
 from sqlnb.errors import notify
+from sqlnb.features.kinds import SHORT_TEXT
 from sqlnb.features.sample import Sample, stratified_sample
 from sqlnb.methods.protocol import Chosen
 from sqlnb.methods.tuned.groups import find_group, group_codes, naming
 from sqlnb.methods.tuned.outcome import named_features, tuned_structure
+from sqlnb.methods.tuned.text import bags_of
 from sqlnb.methods.tuned.tuner import Tuner
 from sqlnb.sources import Source
 
 MOST_ROWS = 1_000_000  # in the sample
 MOST_CELLS = 6_000_000
 MOST_ROWS_WITH_BAGS = 50_000  # whose tokens are held as well
+MOST_ROWS_WITH_SHORT_TEXT = 200_000
 MOST_UNUSED_SUSPECTS = 6  # columns that are read only to see whether they identify groups
 
 
@@ -36,7 +39,8 @@ def tune_structure(source: Source, surveyed: Structure, options: Options) -> Cho
 
     structure, group = _with_group(source, structure, sample, wanted, options)
     groups = None if group is None else group_codes(sample.frame[group].to_numpy())
-    tuner = Tuner(sample, structure.features, wanted, groups, options.seed)
+    bags = bags_of(sample, structure, options, source.header)
+    tuner = Tuner(sample, structure.features, wanted, groups, options.seed, bags)
     tuner.search()
     features = named_features(tuner, structure)
     counted = None
@@ -61,8 +65,9 @@ def _candidate(feature: Feature) -> Feature:
 
 
 def _sample_size(structure: Structure) -> int:
-    has_bags = any(isinstance(feature, Bag) for feature in structure.features)
-    most = MOST_ROWS_WITH_BAGS if has_bags else MOST_ROWS
+    short = {choice.name for choice in structure.choices if choice.reason == SHORT_TEXT}
+    bags = {feature.name for feature in structure.features if isinstance(feature, Bag)}
+    most = MOST_ROWS_WITH_BAGS if bags - short else MOST_ROWS_WITH_SHORT_TEXT if bags else MOST_ROWS
     return int(np.clip(MOST_CELLS // max(len(structure.columns), 1), 1000, most))
 
 

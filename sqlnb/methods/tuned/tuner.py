@@ -12,14 +12,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from sqlnb.core.specs import Bag, Binned, Categorical, Derived, Feature
+from sqlnb.core.specs import Binned, Categorical, Derived, Feature
 from sqlnb.core.tally import CountTable
 from sqlnb.features.fingerprints import row_hashes
 from sqlnb.features.sample import Sample
-from sqlnb.methods.tuned import derived
-from sqlnb.methods.tuned.compound import tokens
+from sqlnb.methods.tuned import derived, text
 from sqlnb.methods.tuned.rows import Rows, Term, View
 from sqlnb.methods.tuned.search import SHORTLIST, Search
 from sqlnb.methods.tuned.terms import Offer, further_terms, main_terms
@@ -44,25 +42,30 @@ class Tuner:
         wanted: Collection[str] = (),
         groups: np.ndarray | None = None,
         seed: int = 0,
+        bags: text.Bags | None = None,
     ) -> None:
+        bags = bags or text.Bags()
         self.sample = sample
         self.wanted = wanted
         self.seed = seed
         self.derived: list[Derived] = []
-        candidates = sorted(candidates, key=lambda feature: feature.name)
+        candidates = sorted((*candidates, *bags.categories), key=lambda feature: feature.name)
         self._most_terms = 2 * min(len(candidates), MOST_COLUMNS) + MOST_ADDED
 
         plain = [feature for feature in candidates if isinstance(feature, Binned | Categorical)]
-        bags = [feature for feature in candidates if isinstance(feature, Bag)]
         ranks = {feature: ranked(sample.frame[feature.column].to_numpy()) for feature in plain}
         # Ranks stand for the values, so that a change of units leaves the rows in the same order.
-        contents = [codes for codes, _ in ranks.values()] + [_as_text(sample, bag) for bag in bags]
+        contents = [codes for codes, _ in ranks.values()]
+        contents += map(text.digest, (bags.main | bags.optional).values())
         digest = row_hashes(contents, len(sample.labels)).astype(np.uint64)
         scored = MOST_EVIDENCE // ((self._most_terms + SHORTLIST) * (sample.classes - 1))
         self.rows = rows = Rows(sample, digest, groups, min(scored, MOST_SCORED), seed)
         self.regression = Regression(rows)
 
-        self._bags = [tokens(rows, bag, sample.frame[bag.name].to_numpy()) for bag in bags]
+        self._bags, self._optional_bags = (
+            [text.view_of(rows, bag, counts) for bag, counts in some.items() if len(counts.tokens)]
+            for some in (bags.main, bags.optional)
+        )
         times = [f.column for f in plain if sample.columns[f.column].type == "time"]
         numbers = {
             f.column: ranks[f][1] for f in plain if sample.columns[f.column].type == "number"
@@ -85,6 +88,8 @@ class Tuner:
         numbers = {v.column.name: (v.ranks, v.values) for v in columns if v.is_number}
         extra = days + self._derive(self._dates + derived.of_numbers(numbers))
         optional = [term for views in columns + extra for term in further_terms(views)]
+        for view in self._optional_bags:
+            optional += text.optional_terms(self.rows, view)
         for views in extra:
             offered = main_terms(regression, views.main).terms
             if derived.stands_for(views.column) in self.wanted:
@@ -178,14 +183,10 @@ class Tuner:
             for views in columns
             if len(views.values) + views.feature.missing_is_value > 1
             and not views.is_day
+            and views.feature.min_rows == 1
             and (views.feature.name in added or not derived.is_arithmetic(views.column))
         ]
         return sorted(combinable, key=strength, reverse=True)
-
-
-def _as_text(sample: Sample, bag: Bag) -> np.ndarray:
-    bags: pd.Series = sample.frame[bag.name]
-    return bags.map(" ".join, na_action="ignore").to_numpy(object)
 
 
 def _beyond_chance(gains: Sequence[float]) -> int:

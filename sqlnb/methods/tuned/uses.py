@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sqlnb.core.specs import Bag, Binned, Derived, Feature
+from sqlnb.core.specs import Bag, Binned, Derived, Feature, Text
 from sqlnb.core.structure import Structure
 
 MOST_PARTNERS = 3  # that are named
@@ -37,7 +37,11 @@ def column_uses(structure: Structure) -> dict[str, str]:
 
 def _way(structure: Structure, feature: Feature) -> str:
     if isinstance(feature, Bag):
-        return "words" if feature.kind == "text" else "counts"
+        return (
+            feature.tokens.replace("alphanumeric", "words")
+            if isinstance(feature, Text)
+            else "counts"
+        )
     if not isinstance(feature, Binned):
         return "each value"
     assert structure.fitted is not None

@@ -96,7 +96,12 @@ class Views:
             return self._binned(self.feature)
         if grain != "whole":
             return self._ranges(grain) if self.is_number else self._groups(grain)
-        feature = Categorical(self.feature.name, self.column.name, self.feature.missing_is_value)
+        feature = Categorical(
+            self.feature.name,
+            self.column.name,
+            self.feature.missing_is_value,
+            min_rows=self.feature.min_rows,
+        )
         categories = len(self.values) + feature.missing_is_value
 
         def names() -> list[str]:
