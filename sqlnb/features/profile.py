@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core.specs import Column
+from sqlnb.features.cuts import quantile_cuts
 
 MOST_NUMBER_CATEGORIES = 20
 LEAST_ROWS_PER_CATEGORY = 5
@@ -81,17 +82,5 @@ class Profile:
 
     def quantile_cuts(self, bins: int, without: float | None = None) -> tuple[float, ...]:
         """Cuts between neighbouring values that make bins of about equal weight."""
-        kept = np.flatnonzero(self.values != without)
-        order = kept[np.argsort(self.values[kept])]
-        values, below = self.values[order], np.cumsum(self.weights[order])
-        if len(values) < 2:
-            return ()
-        targets = below[-1] * np.arange(1, bins) / bins * (1 - 1e-12)
-        places = np.unique(np.searchsorted(below, targets).clip(max=len(values) - 2))
-        return tuple(between(values[place], values[place + 1]) for place in places)
-
-
-def between(low: float, high: float) -> float:
-    """The midpoint, without the trailing digits of rounding. It is above `low`."""
-    middle = low / 2 + high / 2
-    return float(next((cut for cut in (float(f"{middle:.12g}"), middle) if low < cut < high), high))
+        kept = self.values != without
+        return quantile_cuts(self.values[kept], self.weights[kept], bins)
