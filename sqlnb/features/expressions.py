@@ -8,8 +8,8 @@ from typing import Any
 from sqlnb.core import crosses, specs
 from sqlnb.core.specs import Column, Feature
 from sqlnb.engine.templates import Sql, macros
-from sqlnb.features import trees
 from sqlnb.features.readings import Readings, number_named
+from sqlnb.features.trees import Leaves
 
 # The longest list of numbers, and of text, in which a search is faster than hashing the value.
 SEARCHED = (500, 60)
@@ -118,7 +118,7 @@ class Expressions(Readings):
             case specs.Rule():
                 code = make.rule([self.condition(test) for test in feature.conditions])
             case specs.Tree():
-                return self._leaf_codes[feature.name]
+                return self.leaves.codes[feature.name]
             case specs.Interaction(parts=(first, *others)):
                 code = self.code(first)
                 for part in others:
@@ -129,8 +129,8 @@ class Expressions(Readings):
         return self.steps.define("feature_values", "code", code)
 
     @cached_property
-    def _leaf_codes(self) -> dict[str, Sql]:
-        return trees.leaf_codes(self)
+    def leaves(self) -> Leaves:
+        return Leaves(self)
 
     def name_of_code(self, feature: specs.Coded, code: Sql) -> Sql:
         return self.engine.item(self.engine.strings(feature.values), code)

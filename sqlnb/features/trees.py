@@ -2,113 +2,135 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sqlnb.core.forest import Forest
-from sqlnb.core.specs import Tree
 from sqlnb.engine.templates import Sql, macros
 
 if TYPE_CHECKING:
     from sqlnb.features.expressions import Expressions
 
-
-def leaves(read: Expressions) -> Sql:
-    """A list of the leaf reached in each tree, numbered through all the trees from 1."""
-    forest = read.structure.forest
-    sql = macros("features/trees.sql", read.dialect)
-    if forest.is_small:
-        codes = map(read.code, forest.trees)
-        listed = sql.numbered_through(zip(codes, forest.leaves_before))
-        return read.steps.define("combinations", "leaves", listed)
-    return read.steps.define("feature_values", "leaves", _walk(read, forest))
-
-
-def leaf_codes(read: Expressions) -> dict[str, Sql]:
-    """The code of the leaf reached, by the tree's name."""
-    forest = read.structure.forest
-    sql = macros("features/trees.sql", read.dialect)
-    reached = None if forest.is_small else leaves(read)
-    codes = {}
-    for number, (tree, before) in enumerate(zip(forest.trees, forest.leaves_before), 1):
-        with read.steps.about(tree.name):
-            if reached is None:
-                code = read.steps.define("feature_values", "code", _nested(read, tree))
-            else:
-                code = read.steps.define("combinations", "code", sql.code(reached, number, before))
-        codes[tree.name] = code
-    return codes
-
-
-def _nested(read: Expressions, tree: Tree) -> Sql:
-    sql = macros("features/trees.sql", read.dialect)
-    below: dict[int, Sql] = {}
-    for position, split in reversed(list(enumerate(tree.splits))):
-        yes, no = (below.pop(to) if to > 0 else Sql(-to) for to in (split.yes, split.no))
-        below[position] = sql.split(read.condition(split.condition), yes, no, split.missing_passes)
-    return below.get(0, Sql(1))
-
-
-def _walk(read: Expressions, forest: Forest) -> Sql:
-    """The splits as lists, which sql/features/trees.sql describes."""
-    sql = macros("features/trees.sql", read.dialect)
-    splits = forest.splits
-    tests = splits["test"].to_numpy()
-    inputs: list[Sql] = []
-    input_of = np.zeros(len(splits), dtype=int)
-    cuts = np.zeros(len(splits))
-    bits = np.zeros(0, dtype=bool)
-    for name, own in _by_column(splits, is_cut=True):
-        inputs.append(read.reading(name))
-        input_of[own] = len(inputs)
-        cuts[own] = tests[own]
-    numbers = len(inputs)
-    for name, own in _by_column(splits, is_cut=False):
-        sets = _as_bits(tests[own])
-        known = read.keys(read.structure.column[name], sets.values)
-        inputs.append(sql.place_among(known, read.reading(name)))
-        input_of[own] = len(inputs)
-        cuts[own] = len(bits) + sets.starts
-        bits = np.append(bits, sets.bits)
-    yes, no = forest.children + (forest.children >= 0)
-    return sql.walk(
-        inputs=inputs,
-        numbers=numbers,
-        roots=forest.roots + (forest.roots >= 0),
-        depth=len(forest.levels),
-        input_of=input_of,
-        cuts=cuts,
-        words=_as_words(bits),
-        masks=_as_words(np.eye(32, dtype=bool).ravel()),
-        missing_passes=splits["missing_passes"].to_numpy(int),
-        yes=yes,
-        no=no,
-    )
-
-
-def _by_column(splits: pd.DataFrame, *, is_cut: bool) -> list[tuple[str, np.ndarray]]:
-    """The splits on each column that cut a number, or else those that list categories."""
-    groups = splits.groupby(["column", "is_cut"], sort=False).indices
-    return [(name, own) for (name, cuts), own in groups.items() if cuts == is_cut]
+BITS_IN_A_LITERAL = 63
 
 
 class _Sets(NamedTuple):
-    values: list[str]
-    bits: np.ndarray  # for each different set: a 0 for any other value, then a bit for each value
-    starts: np.ndarray  # where each split's set begins
+    """The splits that list values of one column."""
+
+    splits: np.ndarray
+    place: Sql  # of a row's value among all that they list, from 1; 0 for any other
+    bits: np.ndarray  # different sets x places
+    set_of: np.ndarray  # by split
 
 
-def _as_bits(listed: np.ndarray) -> _Sets:
-    set_of_split, sets = pd.factorize(listed)
-    places, values = pd.factorize(np.fromiter(chain.from_iterable(sets), dtype=object))
-    bits = np.zeros((len(sets), 1 + len(values)), dtype=bool)
-    bits[np.repeat(np.arange(len(sets)), list(map(len, sets))), 1 + places] = True
-    return _Sets(list(values), bits, set_of_split * bits.shape[1])
+class Leaves:
+    """Writes the expressions for the trees of a structure."""
 
+    def __init__(self, read: Expressions) -> None:
+        self._read = read
+        self._forest = read.structure.forest
+        self._sql = macros("features/trees.sql", read.dialect)
 
-def _as_words(bits: np.ndarray) -> np.ndarray:
-    padded = np.append(bits, np.zeros(-len(bits) % 32, dtype=bool))
-    return np.packbits(padded, bitorder="little").view("<i4")
+    @cached_property
+    def listed(self) -> Sql:
+        """The leaf in each tree as one list, numbered through all the trees from 1."""
+        if self._forest.is_small:
+            return self._sql.numbered_through(zip(self.codes.values(), self._forest.leaves_before))
+        return self._read.steps.define("combinations", "leaves", self._walk())
+
+    @cached_property
+    def codes(self) -> dict[str, Sql]:
+        """The code of the leaf in each tree, by the tree's name."""
+        forest = self._forest
+        if not forest.is_small:
+            return {
+                tree.name: self._sql.code(self.listed, number + 1, forest.leaves_before[number])
+                for number, tree in enumerate(forest.trees)
+            }
+        names = [tree.name for tree in forest.trees]
+        aliases = self._read.steps.define_each("combinations", "leaf", names, self._nested())
+        return dict(zip(names, aliases))
+
+    def _nested(self) -> list[Sql]:
+        """Each tree as one expression."""
+        forest = self._forest
+        splits = list(chain.from_iterable(tree.splits for tree in forest.trees))
+        by_bits = dict(self._bit_tests())
+        written: dict[int, Sql] = {}
+        for at, split in reversed(list(enumerate(splits))):
+            test = by_bits.get(at) or self._read.condition(split.condition)
+            yes, no = (
+                written.pop(child) if own > 0 else Sql(-own)
+                for own, child in zip((split.yes, split.no), forest.children[:, at])
+            )
+            written[at] = self._sql.split(test, yes, no, split.missing_passes)
+        return [written.get(root, Sql(1)) for root in forest.roots]
+
+    def _bit_tests(self) -> Iterator[tuple[int, Sql]]:
+        """Looking a value up once a row is faster than comparing its text at each split."""
+        for sets in self._sets():
+            if sets.bits.shape[1] <= BITS_IN_A_LITERAL:
+                literals = sets.bits @ (1 << np.arange(sets.bits.shape[1]))
+                for at, literal in zip(sets.splits, literals[sets.set_of]):
+                    yield at, self._sql.has_bit(self._sql.bigint(literal), sets.place)
+
+    def _walk(self) -> Sql:
+        """The splits as lists, which sql/features/trees.sql describes."""
+        forest = self._forest
+        inputs: list[Sql] = []
+        input_of = np.zeros(len(forest.splits), dtype=int)
+        cuts = np.zeros(len(forest.splits))
+        bits = np.zeros(0, dtype=bool)
+        for name, own, tests in self._by_column(is_cut=True):
+            inputs.append(self._read.reading(name))
+            input_of[own] = len(inputs)
+            cuts[own] = tests
+        numbers = len(inputs)
+        for sets in self._sets():
+            inputs.append(sets.place)
+            input_of[sets.splits] = len(inputs)
+            cuts[sets.splits] = len(bits) + sets.set_of * sets.bits.shape[1]
+            bits = np.append(bits, sets.bits)
+        bits = np.append(bits, np.zeros(-len(bits) % 32, dtype=bool))
+        yes, no = forest.children + (forest.children >= 0)
+        return self._sql.walk(
+            inputs=inputs,
+            numbers=numbers,
+            roots=forest.roots + (forest.roots >= 0),
+            depth=len(forest.levels),
+            input_of=input_of,
+            cuts=cuts,
+            words=np.packbits(bits, bitorder="little").view("<i4"),
+            missing_passes=forest.splits["missing_passes"].to_numpy(int),
+            yes=yes,
+            no=no,
+        )
+
+    def _sets(self) -> Iterator[_Sets]:
+        for name, own, tests in self._by_column(is_cut=False):
+            set_of, sets = pd.factorize(tests)
+            places, values = pd.factorize(np.fromiter(chain.from_iterable(sets), dtype=object))
+            bits = np.zeros((len(sets), 1 + len(values)), dtype=bool)
+            bits[np.repeat(np.arange(len(sets)), list(map(len, sets))), 1 + places] = True
+            yield _Sets(own, self._place(name, list(values), own), bits, set_of)
+
+    def _place(self, name: str, values: list[str], splits: np.ndarray) -> Sql:
+        """It is NULL for a missing value only if some split tells that from an unlisted one."""
+        read = self._read
+        column = read.structure.column[name]
+        found = read.look_up(column, read.finder(column, values))
+        minds_missing = self._forest.splits["missing_passes"].to_numpy()[splits].any()
+        place = self._sql.place(found, read.reading(column) if minds_missing else None)
+        with read.steps.about(name):
+            return read.steps.define("feature_values", "place", place)
+
+    def _by_column(self, *, is_cut: bool) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+        """Each column's splits that cut a number, or else that list values; and their tests."""
+        splits = self._forest.splits
+        for (name, cuts), own in splits.groupby(["column", "is_cut"], sort=False).indices.items():
+            if cuts == is_cut:
+                yield name, own, splits["test"].to_numpy()[own]

@@ -7,7 +7,6 @@ import numpy as np
 from sqlnb.core.forest import Forest, distinct_rows
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.trees import leaves
 from sqlnb.methods.trees.paths import answer, leaf_weights
 
 
@@ -20,7 +19,7 @@ def path_values(card: Scorecard, read: Expressions) -> dict[str, Any]:
     mix, klass = np.nonzero(mixes)
     is_single = len(forest.trees) == 1
     return {
-        "leaves": leaves(read),
+        "leaves": read.leaves.listed,
         "trees": len(forest.trees),
         "columns": list(places),
         "readings": [read.name_of(column, read.reading(column)) for column in columns],

@@ -12,7 +12,6 @@ from sqlnb.core.forest import distinct_rows
 from sqlnb.core.scorecard import Density, Scorecard, Table, safe_log
 from sqlnb.core.specs import Column
 from sqlnb.engine.templates import Sql, macros, minus, times, total
-from sqlnb.features import trees
 from sqlnb.features.expressions import Expressions
 
 # A list streams and keeps the rows' order, but the time to search it, and even to index it, grows
@@ -149,7 +148,7 @@ class Terms:
         [card] = self.cards
         leaves = np.vstack([term.scores[:-1] for term in card.terms if isinstance(term, Table)])
         scores, place_of_leaf = distinct_rows(leaves)
-        found = self.engine.items(self.engine.integers(place_of_leaf + 1), trees.leaves(self.read))
+        found = self.engine.items(self.engine.integers(place_of_leaf + 1), self.read.leaves.listed)
         places = self.steps.define("lookups", "places", found)
         addends = (self.engine.items(self.engine.doubles(own), places) for own in scores.T)
         return self.by_class("scores", "score", map(self.engine.list_sum, addends))

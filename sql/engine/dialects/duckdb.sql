@@ -150,5 +150,6 @@ list_transform({{ roots }}, lambda __nb_root: -list_reduce(range({{ depth }}), l
             case when __nb_node < 0 then __nb_node else {{ next }} end, __nb_root))
 {%- endmacro %}
 
+{% macro shift_right(x, bits) %}({{ x }} >> ({{ bits }})){% endmacro %}
 {% macro items(list, positions) %}list_select({{ list }}, {{ positions }}){% endmacro %}
 {% macro list_sum(list) %}list_sum({{ list }}){% endmacro %}

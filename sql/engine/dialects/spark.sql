@@ -95,5 +95,7 @@ if((select true), {% for name, value in values.items() %}transform(array({{ valu
 transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_root, (__nb_node, __nb_depth) ->
             case when __nb_node < 0 then __nb_node else {{ next }} end))
 {%- endmacro %}
+{# The operator cannot be parsed after a type such as array<int>. #}
+{% macro shift_right(x, bits) %}shiftright({{ x }}, {{ bits }}){% endmacro %}
 {% macro items(list, positions) %}transform({{ positions }}, __nb_at -> element_at({{ list }}, __nb_at)){% endmacro %}
 {% macro list_sum(list) %}aggregate({{ list }}, 0e0, (__nb_sum, __nb_item) -> __nb_sum + __nb_item){% endmacro %}
