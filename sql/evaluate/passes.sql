@@ -55,16 +55,16 @@ grouping sets (
            case when actual = coalesce(nullif(class, 0), predicted) then weight else 0 end as own,
 {% if pass.steps %}
            -- Too many scores to keep apart: round them, finely near 0 and near 1 alike.
-           {{ rounded(pass.steps) }} as score, {{ rounded(pass.part_steps) }} as part_score
+           {{ rounded(pass.steps) }} as score{% if pass.part_steps %}, {{ rounded(pass.part_steps) }} as part_score{% endif +%}
     from (select *, ln(1 - ln(greatest(2 * least(p, 1 - p), 1e-300))) as distance from {{ name }}_ranked) as stretched
 {% else %}
-           p as score, p as part_score
+           p as score
     from {{ name }}_ranked
 {% endif %}
 ),
 {{ name }}_rankings as (
     select {{ place(pass) }},
-           class, {% if not pass.parts %}score{% elif pass.whole %}coalesce(score, part_score){% else %}part_score{% endif %} as score,
+           class, {% if pass.part_steps %}coalesce(score, part_score) as {% endif %}score,
            min(p) as lowest, max(p) as highest, sum(own) as own, sum(weight - own) as others,
 {% if weight %}
            sum(own * weight) as own_squares, sum((weight - own) * weight) as other_squares
@@ -72,6 +72,6 @@ grouping sets (
            sum(own) as own_squares, sum(weight - own) as other_squares
 {% endif %}
     from {{ name }}_scores
-    group by {{ grouping_sets(pass, words("class", "score"), words("class", "part_score")) }}
+    group by {{ grouping_sets(pass, words("class", "score"), words("class", "part_score" if pass.part_steps else "score")) }}
 )
 {%- endmacro %}

@@ -24,14 +24,18 @@ judged as (
     where {{ label }} is not null{% if weight %} and {{ weight }} > 0{% endif +%}
 )
 {%- for pass in passes %},
+{% if pass.has_outcomes %}
 {{ steps_of.outcomes(pass) }},
+{% endif %}
 {{ steps_of.rankings(pass) }}
 {%- endfor +%}
 {% for pass in passes %}
+{% if pass.has_outcomes %}
 select 'outcome' as part, fold, cluster_id, subgroup, {{ label_name }} as label, predicted as class, {{ engine.double(word("tenth")) }} as score,
        {{ engine.double(word("n")) }} as amount_1, weight as amount_2, squared_weight as amount_3, log_loss as amount_4, brier as amount_5, confidence as amount_6
 from {{ word(pass.name) }}_outcomes
 union all
+{% endif %}
 select 'ranking', fold, cluster_id, subgroup, {{ engine.text(word("null")) }}, class, score,
        lowest, highest, own, others, own_squares, other_squares
 from {{ word(pass.name) }}_rankings

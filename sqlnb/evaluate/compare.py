@@ -71,7 +71,7 @@ def check_entries(
 
 def options_for(shared: Mapping[str, Any], own: Mapping[str, Any] | str) -> Options:
     """An entry's own options, and those of the shared ones that its method has a use for."""
-    own = {"method": own} if isinstance(own, str) else own
+    own = own if isinstance(own, Mapping) else {"method": own}
     name = fit_options(own).method
     usable = {
         key: value

@@ -34,9 +34,13 @@ class Reference:
 
     @cached_property
     def expected_unseen(self) -> float:
-        """The share of new values that would not be in `counts` anyway (Good and Turing)."""
+        """The share of new values that would not be in `counts` anyway (Good and Turing).
+
+        It is the share of these rows whose value would not be there without that row.
+        """
         left_out = self.present - self.counts.sum()
-        return float((left_out + (self.counts == 1).sum()) / max(self.present, 1))
+        least = self.counts.min() if left_out else 1
+        return float((left_out + self.counts[self.counts == least].sum()) / max(self.present, 1))
 
 
 class Counts:
@@ -78,7 +82,11 @@ class References:
         self._drawn: dict[str, Reference | None] = {}
         # The feature of each column that says most about it: one that has every value, or else
         # the one with the most ranges or groups, or else its moments.
-        alone = (f for f in self.structure.features if isinstance(f, specs.ColumnFeature))
+        alone = (
+            feature
+            for feature in self.structure.features
+            if isinstance(feature, specs.ColumnFeature) and not self._only_adds_detail(feature)
+        )
         self._features = {feature.column: feature for feature in sorted(alone, key=_detail)}
 
     def of(self, column: str) -> Reference | None:
@@ -90,6 +98,11 @@ class References:
     def is_dated(self, column: str) -> bool:
         """Whether it still describes the rows of `fit`, though the model has changed since."""
         return not self.structure.is_as_fitted and column not in self._features
+
+    def _only_adds_detail(self, feature: specs.ColumnFeature) -> bool:
+        """Whether it counts the exact values of a number that is also cut into ranges."""
+        histogram = self._histograms.get(feature.column)
+        return bool(histogram and histogram.extent and isinstance(feature, specs.Categorical))
 
     def _draw(self, column: str) -> Reference | None:
         histogram, feature = self._histograms.get(column), self._features.get(column)

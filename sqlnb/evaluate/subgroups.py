@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -12,7 +12,7 @@ from sqlnb.core.options import names_in
 from sqlnb.core.specs import Column
 from sqlnb.core.structure import Structure
 from sqlnb.engine.templates import Sql, macros
-from sqlnb.errors import LimitError
+from sqlnb.errors import LimitError, OptionError
 from sqlnb.features.expressions import Expressions
 from sqlnb.sources import Field, Source
 
@@ -30,6 +30,8 @@ class Subgroups:
     def of(
         cls, source: Source, structure: Structure, by: str | Sequence[str] | None
     ) -> Subgroups | None:
+        if not isinstance(by, Iterable | None):
+            raise OptionError(f'by is a column or a list of them, as in by="sex", not {by!r}.')
         if not (names := names_in(by)):
             return None
         fields = tuple(dict.fromkeys(source.header.find(name, "named in by") for name in names))

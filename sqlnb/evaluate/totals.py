@@ -55,8 +55,9 @@ class Pass:
     whole: bool  # whether it totals all the rows
     parts: list[list[Sql]]  # the keys of each way to keep them apart
     steps: float | None  # how finely scores are rounded, if they are
-    part_steps: float | None
+    part_steps: float | None = None  # for the parts, if that is less finely than for the whole
     below: int | None = None  # only the clusters that are numbered below this
+    has_outcomes: bool = True
 
     @property
     def keys(self) -> list[Sql]:
@@ -90,10 +91,10 @@ class Totals:
         return Totals(*(part[part["cluster"].notna()] for part in parts))
 
     def each(self, key: str) -> dict[Any, Totals]:
-        rankings = self.rankings.groupby(key).indices
+        outcomes = self.outcomes.groupby(key).indices
         return {
-            value: Totals(self.outcomes.take(rows), self.rankings.take(rankings[value]))
-            for value, rows in self.outcomes.groupby(key).indices.items()
+            value: Totals(self.outcomes.take(outcomes.get(value, [])), self.rankings.take(rows))
+            for value, rows in self.rankings.groupby(key).indices.items()
         }
 
 
@@ -170,15 +171,18 @@ class _Plan:
         if self._breakdown.fold is not None:
             parts.append([_FOLD])
             most = max(most, self._breakdown.folds)
-        return Pass("all", True, parts, self._steps(1), self._steps(most))
+        steps, part_steps = self._steps(1), self._steps(most)
+        return Pass("all", True, parts, steps, None if part_steps == steps else part_steps)
 
     def by_cluster(self) -> Pass:
         steps = self._steps(self.clusters * self._subgroups)
-        return Pass("cluster", False, [[_CLUSTER, *self._by]], steps, steps)
+        return Pass("cluster", False, [[_CLUSTER, *self._by]], steps)
 
     def by_sampled_cluster(self) -> Pass:
         below = int(_HASHES * SCORE_STEPS / self._scores) if self._scores > SCORE_STEPS else None
-        return Pass("cluster", False, [[_CLUSTER, *self._by]], None, None, below)
+        return Pass(
+            "cluster", False, [[_CLUSTER, *self._by]], None, below=below, has_outcomes=False
+        )
 
     def _steps(self, parts: int) -> float | None:
         if self._is_exact:

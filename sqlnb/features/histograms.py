@@ -18,12 +18,14 @@ MOST_CATEGORIES = 1_000
 
 
 def with_histograms(structure: Structure, sample: Preview) -> Structure:
-    """A histogram for each column whose every value is not counted in any case."""
+    """A histogram for each column, unless the model takes it only as categories, and counts all."""
+    parts = [part for f in structure.features for part in getattr(f, "parts", (f,))]
+    cut = {part.column for part in parts if isinstance(part, specs.Binned)}
     counted = {
-        feature.columns[0]
+        feature.column
         for feature in structure.features
         if isinstance(feature, specs.Categorical | specs.Text | specs.Tags)
-    }
+    } - cut
     histograms = tuple(
         _of_column(column, sample.readings[column.name], sample.complete)
         for column in structure.columns
@@ -35,7 +37,9 @@ def with_histograms(structure: Structure, sample: Preview) -> Structure:
 def _of_column(column: specs.Column, readings: np.ndarray, is_whole: bool) -> Histogram:
     present = readings[pd.notna(readings)]
     if column.type in ("text", "boolean"):
-        sizes = pd.Series(present).value_counts().sort_index().nlargest(MOST_CATEGORIES)
+        sizes = pd.Series(present).value_counts().sort_index()
+        if len(sizes) > MOST_CATEGORIES:
+            sizes = sizes[sizes > sizes.nlargest(MOST_CATEGORIES + 1).min()]
         counts = {column.name_of(value): int(size) for value, size in sizes.items()}
         is_whole = is_whole and sizes.sum() == len(present)
         feature = specs.Categorical(column.name, column.name)

@@ -68,6 +68,16 @@ def test_every_kind_of_column_has_a_line():
     assert table.loc["note", "missing_share"] == pytest.approx(new["note"].isna().mean(), abs=0.2)
 
 
+def test_a_tree_knows_its_common_categories_well_enough(monkeypatch):
+    def rows(seed):
+        codes = np.random.default_rng(seed).integers(0, 400, 2000)
+        return pd.DataFrame({"code": [f"c{code}" for code in codes], "y": codes % 2})
+
+    monkeypatch.setattr("sqlnb.features.histograms.MOST_CATEGORIES", 100)
+    first = sqlnb.fit(rows(0), "y", method="tree", max_depth=2).drift(rows(1))
+    assert first["unseen_share"][0] < 0.05 and first["psi"][0] < 0.1
+
+
 def test_new_values_are_no_drift_where_most_come_once():
     def rows(seed):
         codes = np.random.default_rng(seed).zipf(1.2, 3000)

@@ -47,7 +47,7 @@ def assert_scores_alike(engine, model, new, **options):
         assert_close(shares(found), shares(wanted))
 
 
-def test_every_kind_counts_updates_scores_and_evaluates_alike(engine):
+def test_every_kind_counts_updates_and_scores_alike(engine):
     train, more, new = (
         arrow(mixed()),
         arrow(mixed(1, 40, classes=4)),
@@ -59,9 +59,16 @@ def test_every_kind_counts_updates_scores_and_evaluates_alike(engine):
     assert model.snapshot.structure == wanted.snapshot.structure
     assert_same_tally(model.snapshot.tally, wanted.snapshot.tally)
     assert_scores_alike(engine, model, new)
-    assert model.evaluate(engine.load(new)[0]).metrics == pytest.approx(
-        wanted.evaluate(new).metrics, nan_ok=True
-    )
+
+
+def test_evaluations_and_drift_are_alike(engine):
+    features = {name: EVERY_KIND[name] for name in ("colour", "height")}
+    model, new = sqlnb.fit(mixed(), "y", method="naive", features=features), arrow(mixed(2, 60, 4))
+    source, how = engine.load(new)[0], {"by": "flag", "group_by": "level", "sample_weight": "w"}
+    found, wanted = model.evaluate(source, **how), model.evaluate(new, **how)
+    assert found.metrics == pytest.approx(wanted.metrics, nan_ok=True)
+    pd.testing.assert_frame_equal(found.subgroups, wanted.subgroups)
+    pd.testing.assert_frame_equal(model.drift(source), model.drift(new))
 
 
 def test_tuning_gives_the_same_model(engine):
@@ -142,6 +149,7 @@ def test_other_types_at_scoring_and_large_vocabularies(engine):
 
 def test_a_source_too_large_to_sample_whole(engine, monkeypatch):
     monkeypatch.setattr("sqlnb.features.sample.SAMPLE_ROWS", 100)
+    monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 100)
     monkeypatch.setattr("sqlnb.features.sample.STRUCTURE_ROWS", 1000)
     rows = arrow(simple(rows=3000).drop(columns="spend").sort_values("y"))
     source = engine.load(rows)[0]
@@ -151,6 +159,7 @@ def test_a_source_too_large_to_sample_whole(engine, monkeypatch):
     )
     tuned = sqlnb.fit(source, "y", method="tuned", exclude="id")
     assert tuned.rows == 3000 and tuned.evaluate(rows).accuracy > 0.75
+    assert model.evaluate(source, by="flag").auc == pytest.approx(model.evaluate(rows).auc)
 
 
 def test_values_that_differ_only_in_case_or_accent_stay_apart(engine):

@@ -181,3 +181,15 @@ def test_a_database_that_is_not_utf8(postgres):
                 assert_close(shares(found), shares(model.predict(rows)))
     finally:
         postgres.con.execute(f"drop database {name}")
+
+
+def test_a_view_and_exported_sql_read_dates_in_any_style(postgres):
+    postgres.con.execute("""
+        create table days as
+        select date '2024-02-01' + n % 2 as day, n % 2 as y from generate_series(1, 8) as n""")
+    source = sqlnb.Postgres(postgres.server, "days")
+    model = sqlnb.fit(source, "y", method="naive", kinds={"day": "categorical"})
+    model.predict(source).to_view("days_scored")
+    with postgres.unusual() as german:
+        for sql in ("select * from days_scored", model.to_sql("days", "postgres")):
+            assert_close(german.query(f"select probability from ({sql}) as t"), 5 / 6, 1e-5)
