@@ -11,24 +11,27 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlnb.methods.tuned.compound import combined
+from sqlnb.methods.tuned.derived import is_date
 from sqlnb.methods.tuned.evidence import Smoothing
 from sqlnb.methods.tuned.rows import Term, View
 from sqlnb.methods.tuned.views import Grain, Views
 from sqlnb.methods.tuned.weights import Regression
 
-ROUNDS = 6
+ROUNDS = 8
 TRIED = 120  # candidates judged in a round
 SHORTLIST = 30  # of those, how many are compared with each other and with the model
 ADDED = 14  # of those, how many may join
-STALLED = 0.002  # a round that saves less of the loss than this is the last
+STALLED = 0.001  # the share of the loss that a round must save, times its number, to have a next
 PAIRED = 20  # the strongest columns, which may be parts
 MOST_PARTS = 3
 MOST_GRID = 3000  # the categories of an interaction, which has every combination of its parts'
-MOST_SCORES = 600_000  # categories x classes, over all the combinations
+MOST_SCORES = 1_200_000  # categories x classes, over all the combinations
 THREADS_FROM = 40_000  # rows x classes
 
 Candidate = tuple[tuple[int, Grain], ...]  # each part's column and grain, sorted
 GRAINS: tuple[Grain, ...] = ("whole", "fine", "medium", "coarse", "halved")
+# How many pairs of each grain the first round judges, as shares of a later round.
+FIRST_ROUND: dict[Grain, float] = {"coarse": 1.2, "whole": 0.5, "medium": 0.25, "fine": 0.05}
 
 
 class Judged(NamedTuple):
@@ -53,12 +56,15 @@ class Search:
 
     def grow(self, most_terms: int) -> None:
         regression = self.regression
-        candidates = self._untried(self._pairs("coarse"), 3 * self.tried // 2)
-        candidates += self._untried(self._pairs("whole"), self.tried // 2)
+        candidates = [
+            candidate
+            for grain, share in FIRST_ROUND.items()
+            for candidate in self._untried(self._pairs(grain), int(share * self.tried))
+        ]
         for number in range(ROUNDS):
             before = regression.loss
             self._add_best(candidates, min(ADDED, most_terms - len(regression.terms)))
-            is_stalled = before - regression.loss <= STALLED * before
+            is_stalled = before - regression.loss <= STALLED * number * before
             if len(regression.terms) >= most_terms or (number and is_stalled):
                 return
             candidates = self._next_candidates()
@@ -87,7 +93,7 @@ class Search:
 
     def _judge(self, candidate: Candidate) -> Judged | None:
         parts = [self.columns[column][grain] for column, grain in candidate]
-        most = min(MOST_SCORES / 4 / self.rows.classes, len(self.rows.labels) / 2)
+        most = min(MOST_SCORES / 8 / self.rows.classes, len(self.rows.labels) / 2)
         if (view := combined(parts, most)) is None:
             return None
         smoothings = [Smoothing(0.3, 0.8 * self.rows.spread)]
@@ -96,7 +102,7 @@ class Search:
         best = None
         for term in self.rows.terms(view, *smoothings):
             promise = self.regression.promise(term) - self.regression.cost(term) / 2
-            if term.scores <= MOST_SCORES / 4 and (best is None or promise > best.promise):
+            if term.scores <= MOST_SCORES / 8 and (best is None or promise > best.promise):
                 best = Judged(promise, candidate, term)
         return best
 
@@ -144,6 +150,11 @@ class Search:
     def _workable(self, parts: Candidate) -> Candidate:
         """The nearest candidate that can be counted, or else an empty one."""
         columns = self.columns
+        # A range of busy dates would hand its luck on to all the dates after it.
+        parts = tuple(
+            (at, "whole" if is_date(columns[at].column) and columns[at].repeats else grain)
+            for at, grain in parts
+        )
         if any(grain == "whole" and columns[at].is_open for at, grain in parts):
             return tuple((at, columns[at].in_cross(grain)) for at, grain in parts)
         parts = tuple((at, "medium" if grain == "whole" else grain) for at, grain in parts)

@@ -10,10 +10,9 @@ from sqlnb.methods.tuned.rows import Rows, Term
 # Penalties are in units of the summed log loss, so they fade as the rows grow.
 USUAL_WEIGHT = 0.6  # what the columns' common weight is taken to be, before any row is seen
 USUAL_PULL = 5.0  # of the common weight, towards that
-PULL = 2.0  # of each column's weight, towards the common one
+PULL = 2.5  # of each column's weight, towards the common one
 DOUBT = 30.0  # of each column's weight towards zero, if the columns may well say nothing at all
-SIGNAL = 1.0
-RIDGE = 7.0  # of an added term's weight, towards zero
+RIDGE = 12.0  # of an added term's weight, towards zero
 MANY_ROWS = 2000
 ENTRY = 4.0  # the loss that an added term must save
 ENTRY_OF_FEW = 8.0  # and how much more with few rows
@@ -82,7 +81,7 @@ class Regression:
         if terms:
             together = np.sum([term.share * term.evidence for term in terms], axis=0)
             gain = max(best_gain, self.gain_alone(together))
-            self._doubt = DOUBT * math.exp(min(SIGNAL - gain, 0))
+            self._doubt = DOUBT * math.exp(-2 * max(gain - 1, 0))  # chance seldom saves more than 1
         self.add(terms)
 
     def choose(self, shortlist: Sequence[Term], most: int, entry: float) -> list[Term]:
