@@ -125,6 +125,6 @@ select * exclude ({{ helpers | commas }})
 from numbered_rows
 join answers using (__nb_row)
 {% if guard %}
-{{ engine.refuse_clashes(names.all) }}
+{{ engine.preconditions(names.all) }}
 {% endif %}
 order by __nb_row asc

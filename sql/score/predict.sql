@@ -7,7 +7,7 @@ select
 {%- endfor +%}
 from {{ last }}
 {% if guard %}
-{{ engine.refuse_clashes(outputs | list) }}
+{{ engine.preconditions(outputs | list) }}
 {% endif %}
 {% if ordered %}
 order by __nb_row asc

@@ -222,8 +222,12 @@ def _operand(sql: Sql) -> Sql:
 
 
 def _comment(text: str) -> Sql:
-    """Text for the rest of a line after `--`. Spark substitutes ${variable} even there."""
-    return Sql("".join(c if c.isprintable() else " " for c in str(text)[:200]).replace("${", "$ {"))
+    """Text for the rest of a line after `--`.
+
+    Spark substitutes ${variable} even there, and a last backslash would take in the next line.
+    """
+    line = "".join(c if c.isprintable() else " " for c in str(text)[:200])
+    return Sql(line.replace("${", "$ {").rstrip("\\"))
 
 
 def minus(left: Sql, right: Sql) -> Sql:

@@ -29,9 +29,9 @@ def out_of_fold(source: RelationSource, folds: Folds, survey: Survey) -> OutOfFo
     if method.uses_labels(survey.options):
         learned = learn_fixed(source, survey)
         snapshot = learned.snapshot(survey.options)
-        cards = {test: _refitted(folds, test, snapshot, survey) for test in folds.tested}
-        scored = [scored_by([card], folds.test_rows(test)) for test, card in cards.items()]
-        return OutOfFold(snapshot, learned.preview, scored, next(iter(cards.values())))
+        refits = {test: _refitted(folds, test, snapshot, survey) for test in folds.tested}
+        scored = [scored_by([card], folds.test_rows(test)) for test, card in refits.items()]
+        return OutOfFold(snapshot, learned.preview, scored, next(iter(refits.values())))
     if folds.splitting.leaves_one_row_out:
         learned = learn(source, survey)
         snapshot = learned.snapshot(survey.options)
@@ -53,10 +53,8 @@ def _refitted(folds: Folds, test: int, whole: Snapshot, survey: Survey) -> Score
 
 
 def _refuse_too_many(folds: Folds, snapshot: Snapshot) -> None:
-    if (
-        folds.last * (len(snapshot.tally.counts) + len(snapshot.tally.moments) + 1000)
-        > limits.CELLS
-    ):
+    cells = len(snapshot.tally.counts) + len(snapshot.tally.moments)
+    if folds.last * (cells + 1000) > limits.CELLS:
         raise LimitError(
             f"{folds.last:,} folds of a model with these options are too many. Use folds=10."
         )

@@ -80,8 +80,6 @@ class References:
         self.structure = snapshot.structure
         self._histograms = {h.feature.column: h for h in self.structure.histograms}
         self._drawn: dict[str, Reference | None] = {}
-        # The feature of each column that says most about it: one that has every value, or else
-        # the one with the most ranges or groups, or else its moments.
         alone = (
             feature
             for feature in self.structure.features
@@ -121,10 +119,13 @@ class References:
         return Counts(self.snapshot.tally)
 
 
-def _detail(feature: specs.Feature) -> float:
+def _detail(feature: specs.Feature) -> tuple[int, int]:
+    """How much a feature says of its column: words most, then every value, then ranges."""
     if isinstance(feature, specs.Coded):
-        return len(feature.values)
-    return 0 if isinstance(feature, specs.Numeric) else np.inf
+        return 1, len(feature.values)
+    if isinstance(feature, specs.Text):
+        return 0 if feature.tokens in ("pairs", "pieces") else 3, 0
+    return 0 if isinstance(feature, specs.Numeric) else 2, 0
 
 
 def _from_histogram(histogram: Histogram) -> Reference:

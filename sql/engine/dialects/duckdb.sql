@@ -124,8 +124,9 @@ hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551
 
 {% macro as_label(text, sql_type) %}cast({{ text }} as {{ sql_type | type_name }}){% endmacro %}
 
-{# DuckDB would silently rename an output column that the input has too. #}
-{% macro refuse_clashes(names) -%}
+{# A filter that runs once, for a source that is known only when the SQL runs. DuckDB would
+   silently rename an output column that the input has too. #}
+{% macro preconditions(names) -%}
 where (
     select case when count(*) = 0 then true else error('sqlnb: The input has a column "' || min(column_name)
         || '", which is also an output. Rename it, or give the model a prefix.') end

@@ -96,7 +96,7 @@ hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551
 {% macro no_inlining() %} offset 0{% endmacro %}
 {# any_double goes through text, which has all its digits only with this setting. It is checked
    once, before any row is read, and lasts until the transaction ends. #}
-{% macro refuse_clashes(names) -%}
+{% macro preconditions(names) -%}
 where (select case when current_setting('extra_float_digits')::integer < 1 then set_config('extra_float_digits', '1', true) else '' end) is not null
 {%- endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}

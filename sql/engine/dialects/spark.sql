@@ -82,7 +82,7 @@ transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <=
 {# A name that has to be written as identifier(...) cannot be qualified. #}
 {% macro input_column(name) %}{{ name | identifier }}{% endmacro %}
 {% macro input_columns(helpers) %}* except ({{ helpers | commas }}){% endmacro %}
-{% macro refuse_clashes(names) %}{% endmacro %}
+{% macro preconditions(names) %}{% endmacro %}
 {% macro barrier(x) %}{{ x }}{% endmacro %}
 
 {# On rows that are held in the driver, Spark would run this before it has folded the constants,
