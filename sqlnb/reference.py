@@ -498,7 +498,8 @@ def tokens(text: str, feature: specs.Text) -> list[str]:
 
     runs = _alphanumeric_runs(text) if feature.tokens == "alphanumeric" else _runs(text)
     if feature.tokens == "pairs":
-        return once_each(in_a_row(["^", *runs, "$"], 2, " ")) if runs else []
+        shapes = ["".join("#" if c in "0123456789" else c for c in run) for run in runs]
+        return once_each(in_a_row(["^", *shapes, "$"], 2, " ")) if runs else []
     if feature.tokens == "pieces":
         marked = [f"<{run[: characters.LONGEST_RUN]}>" for run in once_each(runs)]
         return [piece for run in marked for length in (3, 4) for piece in in_a_row(run, length)]

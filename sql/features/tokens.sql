@@ -3,7 +3,7 @@
    words          runs of letters and digits, and emoji
    characters     the same, but a run in a script without spaces stands for each of its
                   characters, and each two in a row
-   pairs          two runs in a row, with ^ and $ for the ends of the text
+   pairs          two runs in a row, with ^ and $ for the ends of the text, and # for each digit
    pieces         three or four characters in a row, from each run between < and >
    alphanumeric   runs of what the engine takes for letters, marks and digits: format 1
 
@@ -64,7 +64,7 @@ select * from ({{ tokens }}) as any_tokens
 {% macro token_list(x, feature) -%}
 {% if feature.kind != "text" %}{{ x }}
 {%- elif feature.has_pieces %}{{ flattened(once_each(runs(x, feature), feature), pieces_of(WORD)) }}
-{%- elif feature.tokens == "pairs" %}{{ once_each(pairs(runs(x, feature)), feature) }}
+{%- elif feature.tokens == "pairs" %}{{ once_each(pairs(engine.split(engine.replace_all(spaced(x, feature, cut_up=false), "[0-9]", "#"))), feature) }}
 {%- elif feature.ngrams == 1 %}{{ once_each(single_words(x, feature), feature) }}
 {%- else %}{{ once_each(engine.let({"__nb_words": engine.without_blanks(runs(x, feature))}, with_ngrams(x, feature)), feature) }}
 {%- endif %}

@@ -11,5 +11,5 @@ select
     {{ list.value(reasons) }} as value,
     list(amounts[place] order by {{ klass }} asc) as scores
 from placed
-group by all
+group by __nb_row, place, feature, value  -- a text of one word may be a category and a token
 order by all asc

@@ -52,7 +52,7 @@ def found(text, **fields):
     [
         *((text, BAGS["words"], tokens) for text, tokens in WORDS.items()),
         ("a b, 好吃", BAGS["ngrams"], ["a", "b", "好", "吃", "好吃", "a b", "b 好吃"]),
-        ("Top up!", BAGS["pairs"], ["^ top", "top up", "up $"]),
+        ("Top up £20", BAGS["pairs"], ["^ top", "top up", "up ##", "## $"]),
         ("I top", BAGS["pieces"], ["<i>", "<to", "top", "op>", "<top", "top>"]),
         ("ok❤ 很好吃", {"tokens": "words"}, ["ok", "❤", "很好吃"]),
         ("ok❤ 好吃", {"tokens": "alphanumeric"}, ["ok", "好吃"]),
