@@ -3,6 +3,7 @@
 sql/features/reading.sql applies it to rows. This applies it to samples, and to what a user types.
 """
 
+import re
 import unicodedata
 
 LARGEST = 1e100  # a number this far from zero is missing, since its square would overflow
@@ -24,11 +25,11 @@ MISSING_SPELLINGS = (
     *("na", "n.a.", "N.A.", "Null", "NAN", "None", "none", "-", "--", "–", "—"),
 )
 
-_AS_SPACES = str.maketrans(dict.fromkeys(ODD_SPACES, " "))
+_ODD_SPACE = re.compile(f"[{ODD_SPACES}]")
 
 
 def clean(text: str) -> str:
     """Text with plain spaces, without padding, and in Unicode's composed form (NFC)."""
     if text.isascii():
         return text.strip(PADDING)
-    return unicodedata.normalize("NFC", text.translate(_AS_SPACES).strip(PADDING))
+    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", text).strip(PADDING))

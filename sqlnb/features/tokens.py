@@ -35,8 +35,11 @@ def split_tags(joined: str | None) -> list[str]:
     return joined.split("\x1f") if joined else []
 
 
-def token_counts(feature: Text | Tags, texts: np.ndarray) -> TokenCounts:
-    """Each distinct text is split once, and each distinct word is cut into pieces once."""
+def token_counts(feature: Text | Tags, texts: np.ndarray, least_texts: int = 1) -> TokenCounts:
+    """The tokens that at least so many different texts have.
+
+    Each distinct text is split once, and each distinct word is cut into pieces once.
+    """
     sql = macros("features/sample_tokens.sql")
     codes, distinct = pd.factorize(np.where(pd.isna(texts), "", texts))
     if isinstance(feature, Tags):
@@ -46,7 +49,9 @@ def token_counts(feature: Text | Tags, texts: np.ndarray) -> TokenCounts:
         pieces = _counted(sql.pieces(), words.tokens)
         found = TokenCounts(words.matrix @ pieces.matrix, pieces.tokens)
     else:
-        found = _counted(sql.tokens(feature), distinct)
+        found = _counted(sql.tokens(feature, least_texts), distinct)
+    if least_texts > 1:
+        found = found.only(np.flatnonzero(found.rows_having() >= least_texts))
     return TokenCounts(found.matrix[codes], found.tokens)
 
 

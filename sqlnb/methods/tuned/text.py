@@ -86,18 +86,18 @@ def digest(counts: TokenCounts) -> np.ndarray:
 
 
 def _counted(feature: Text, sample: Sample) -> tuple[Text, TokenCounts]:
-    """A bag's tokens. It keeps to those that recur in the sample, unless all would be few.
+    """A bag, and its tokens. Its vocabulary is fixed to those that recur in the sample.
 
-    That keeps memory flat in the rows. Words may stay open, so that an update can bring new ones.
+    That keeps memory flat in the rows. Words that are few enough stay open, for updates to add to.
     """
     texts, expansion = sample.frame[feature.column].to_numpy(), float(sample.expansion.mean())
     if feature.ngrams > 1:
         likely_tokens(feature, texts, expansion)
-    counts = token_counts(feature, texts)
-    room = min(limits.VALUES / 2, limits.CELLS / 4 / sample.classes)
-    if feature.tokens not in MOST_CHARACTERS and counts.grown(expansion) <= room:
-        return feature, counts
-    recurring = counts.only(np.flatnonzero(counts.rows_having() >= LEAST_ROWS))
+    if feature.tokens not in ("pairs", "pieces"):
+        counts = token_counts(feature, texts)
+        if counts.grown(expansion) <= min(limits.VALUES / 2, limits.CELLS / 4 / sample.classes):
+            return feature, counts
+    recurring = token_counts(feature, texts, LEAST_ROWS)
     counts = _commonest(recurring, min(MOST_TOKENS, MOST_COUNTS // sample.classes))
     return replace(feature, vocabulary=tuple(counts.tokens)), counts
 
