@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise, product
 from typing import ClassVar, Literal, NamedTuple
 
@@ -101,7 +102,7 @@ class ColumnFeature(Feature):
 class Coded(Feature):
     shape = "coded"
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         """The distinct names of the categories, in the order of their codes."""
         raise NotImplementedError
@@ -125,7 +126,7 @@ class Binned(ColumnFeature, Coded):
 
     kind = "binned"
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         cuts = [spell(cut) for cut in self.cuts]
         inner = [f"{low} to < {high}" for low, high in pairwise(cuts)]
@@ -140,7 +141,7 @@ class Bernoulli(ColumnFeature, Coded):
 
     kind = "bernoulli"
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         return ("0", "1")
 
@@ -157,7 +158,7 @@ class Grouped(ColumnFeature, Coded):
 
     kind = "grouped"
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         def describe(group: tuple[str, ...]) -> str:
             shown = " or ".join(json.dumps(member, ensure_ascii=False) for member in group[:4])
@@ -178,7 +179,7 @@ class Interaction(Coded):
     def columns(self) -> tuple[str, ...]:
         return tuple(part.column for part in self.parts)
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         phrases = [[f"{part.column} is {value}" for value in part.values] for part in self.parts]
         return tuple(", and ".join(cell) for cell in product(*phrases))
@@ -233,7 +234,7 @@ class Rule(Coded):
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(condition.column for condition in self.conditions))
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         return ("0", "1")
 
@@ -267,7 +268,7 @@ class Tree(Coded):
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(split.column for split in self.splits))
 
-    @property
+    @cached_property
     def values(self) -> tuple[str, ...]:
         return tuple(f"leaf {code}" for code in range(1, len(self.splits) + 2))
 

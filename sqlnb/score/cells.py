@@ -5,8 +5,9 @@ does. Within a part, a row that names a value beats a range, and a row without a
 whatever the others leave.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,18 +32,25 @@ COLUMNS = ["feature", "value", "part", *Cell._fields]
 
 def cell_rows(card: Scorecard) -> pd.DataFrame:
     """The table. Features whose values are a column's own need no rows."""
-    rows = []
-    combined: list[pd.DataFrame] = []
+    features = card.structure.features
     values = {term.feature.name: term.values for term in card.terms if isinstance(term, Table)}
-    for feature in card.structure.features:
-        if isinstance(feature, specs.Interaction):
-            combined += _combinations(feature)
-        elif isinstance(feature, specs.Cross):
-            combined += _seen_combinations(feature, values[feature.name])
-        else:
-            rows += [(feature.name, cell.category, part, *cell) for part, cell in _cells(feature)]
-    frames = [pd.DataFrame(rows, columns=COLUMNS)] * bool(rows) + combined
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    conditions = []
+    value_names, places = [], []  # for each row of the table: its value, and its condition
+    for feature in features:
+        categories = _categories(feature, values.get(feature.name))
+        for number, cell in (*_cells(feature), *_of_whole_parts(feature, categories)):
+            # A range that no combination has still gets a row, without a value.
+            own = (
+                categories[number - 1].get(cell.category, [None]) if categories else [cell.category]
+            )
+            value_names += own
+            places += [len(conditions)] * len(own)
+            conditions.append((feature.name, number, *cell))
+    if not conditions:
+        return pd.DataFrame()
+    table = pd.DataFrame(conditions, columns=["feature", "part", *Cell._fields], dtype=object)
+    table = table.astype({"part": int, "lower": float, "upper": float, "is_missing": bool})
+    return table.take(places).assign(value=np.array(value_names, dtype=object))[COLUMNS]
 
 
 def part_rows(features: Iterable[specs.Feature]) -> list[tuple[str, int, Cell]]:
@@ -50,28 +58,33 @@ def part_rows(features: Iterable[specs.Feature]) -> list[tuple[str, int, Cell]]:
     return [(feature.name, *numbered) for feature in features for numbered in _cells(feature)]
 
 
-def _combinations(feature: specs.Interaction) -> Iterator[pd.DataFrame]:
-    values = np.array(feature.values, dtype=object)
-    codes = np.unravel_index(range(len(values)), [len(part.values) for part in feature.parts])
-    for number, (part, code) in enumerate(zip(feature.parts, codes), 1):
-        categories = np.array(part.values, dtype=object)[code]
-        named = {"feature": feature.name, "value": values, "part": number, "category": categories}
-        yield pd.DataFrame(named).merge(pd.DataFrame(_of_column(part)), on="category")[COLUMNS]
+def _categories(feature: specs.Feature, values: np.ndarray | None) -> list[dict[str, list[str]]]:
+    """For each part of a combination: the values that have each of its categories."""
+    names: Iterable[Iterable[str]]
+    if values is None or not isinstance(feature, specs.Interaction | specs.Cross):
+        return []
+    if isinstance(feature, specs.Cross):
+        names = split_names(values, len(feature.parts))
+    else:
+        names = zip(*product(*(part.values for part in feature.parts)))
+    found: list[dict[str, list[str]]] = [defaultdict(list) for _ in feature.parts]
+    for by_category, categories in zip(found, names):
+        for category, value in zip(categories, values):
+            by_category[category].append(value)
+    return found
 
 
-def _seen_combinations(feature: specs.Cross, values: np.ndarray) -> Iterator[pd.DataFrame]:
-    """A range that none of them has still gets a row, without a value."""
-    names = split_names(values, len(feature.parts))
-    for number, (part, categories) in enumerate(zip(feature.parts, names), 1):
-        named = pd.DataFrame({"value": values, "category": categories}, dtype=object)
-        cells = _of_column(part) or [
-            Cell(part.column, name, is_missing=True)
-            if part.missing_is_value and name == specs.MISSING
-            else Cell(part.column, name, name)
-            for name in pd.unique(categories)
-        ]
-        rows = named.merge(pd.DataFrame(cells, columns=Cell._fields), on="category", how="right")
-        yield rows.assign(feature=feature.name, part=number)[COLUMNS]
+def _of_whole_parts(
+    feature: specs.Feature, categories: Sequence[Iterable[str]]
+) -> Iterator[tuple[int, Cell]]:
+    """In a cross, each value of a column may be a category."""
+    for number, (part, names) in enumerate(zip(getattr(feature, "parts", ()), categories), 1):
+        for name in names if isinstance(part, specs.Categorical) else ():
+            is_missing = part.missing_is_value and name == specs.MISSING
+            yield (
+                number,
+                Cell(part.column, name, None if is_missing else name, is_missing=is_missing),
+            )
 
 
 def _cells(feature: specs.Feature) -> list[tuple[int, Cell]]:

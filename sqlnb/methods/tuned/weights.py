@@ -10,10 +10,11 @@ from sqlnb.methods.tuned.rows import Rows, Term
 # Penalties are in units of the summed log loss, so they fade as the rows grow.
 USUAL_WEIGHT = 0.6  # what the columns' common weight is taken to be, before any row is seen
 USUAL_PULL = 5.0  # of the common weight, towards that
-PULL = 2.5  # of each column's weight, towards the common one
+PULL = 2.0  # of each column's weight, towards the common one
 DOUBT = 30.0  # of each column's weight towards zero, if the columns may well say nothing at all
 RIDGE = 12.0  # of an added term's weight, towards zero
 MANY_ROWS = 2000
+STALE = 0.05  # the share by which the loss may move before its curvature is measured again
 ENTRY = 4.0  # the loss that an added term must save
 ENTRY_OF_FEW = 8.0  # and how much more with few rows
 SCORES_PER_LOSS = 1.5e7  # so many scores would be worth storing only if they left no loss at all
@@ -36,6 +37,7 @@ class Regression:
         self._smallness = 1 / (1 + weights.sum() / MANY_ROWS)
         self._shared = rows.classes  # how many parameters come before the weights
         self._doubt = 0.0
+        self._last_curvature: tuple[float, dict[Term, int], np.ndarray] = (-1, {}, np.zeros(0))
         self.terms: list[Term] = []
         self._parameters = np.append(np.zeros(rows.classes - 1), USUAL_WEIGHT)
         self._move_to(self._parameters, self._scores(self._parameters))
@@ -223,10 +225,23 @@ class Regression:
         self, terms: Sequence[Term], parameters: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The downhill slope and the curvature of the penalised loss."""
-        curvature, pull = self._penalty(terms)
+        penalty, pull = self._penalty(terms)
         slopes = [np.vdot(term.evidence, self._residuals) for term in terms]
         slope = np.concatenate([self._residuals.sum(axis=1), [0], slopes])
-        slope += pull - curvature @ parameters
+        return slope + pull - penalty @ parameters, penalty + self._curvature(terms)
+
+    def _curvature(self, terms: Sequence[Term]) -> np.ndarray:
+        """Of the loss. It is costly and changes slowly, so the last serves while it can."""
+        loss, places, curvature = self._last_curvature
+        if abs(self.loss - loss) > STALE * loss or not all(term in places for term in terms):
+            places = {term: place for place, term in enumerate(terms, self._shared)}
+            curvature = self._measured_curvature(terms)
+            self._last_curvature = self.loss, places, curvature
+        wanted = [*range(self._shared), *(places[term] for term in terms)]
+        return curvature[np.ix_(wanted, wanted)]
+
+    def _measured_curvature(self, terms: Sequence[Term]) -> np.ndarray:
+        curvature = np.zeros((self._shared + len(terms),) * 2)
         offsets, weights = slice(self._shared - 1), slice(self._shared, None)
         curvature[offsets, offsets] += np.diag(self._weighted.sum(axis=1, dtype=float))
         curvature[offsets, offsets] -= self._weighted.astype(float) @ self.probabilities.T
@@ -249,7 +264,7 @@ class Regression:
         curvature[offsets, weights] = curvature[weights, offsets].T
         # Single-precision sums could leave near copies of a term with negative curvature.
         curvature[np.diag_indices_from(curvature)] *= 1 + 1e-4
-        return slope, curvature
+        return curvature
 
 
 def _bounded_step(slope: np.ndarray, curvature: np.ndarray, least: np.ndarray) -> np.ndarray:
