@@ -78,7 +78,8 @@ def count(
     Rows that are not `labelled` are all counted as one class.
     """
     if preview is not None and not in_two_passes:
-        refuse_huge_features(source, structure, preview)
+        expansion = 1 if preview.complete else source.size / max(len(preview.labels), 1)
+        refuse_huge_features(source, structure, preview.readings, expansion)
     centres = None if preview is None or in_two_passes else preview.centres()
     sql = count_sql(
         Expressions(structure, source.header, source.dialect, strict=False),

@@ -1,6 +1,6 @@
 """How many values a feature has, found out before counting them could exhaust the memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from sqlnb.core import limits, specs
 from sqlnb.core.structure import Structure
 from sqlnb.engine.templates import render
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.sample import Preview
 from sqlnb.features.tokens import token_counts
 from sqlnb.sources import Source
 
@@ -31,24 +30,41 @@ def refuse_long_texts(column: str, values: Iterable[object]) -> None:
     limits.check_text(column, longest)
 
 
-def refuse_huge_features(source: Source, structure: Structure, preview: Preview) -> None:
-    """Refuse a feature that is far past the limit on distinct values."""
-    expansion = 1 if preview.complete else source.size / max(len(preview.labels), 1)
-    is_long = expansion * len(preview.labels) > SAFE_TO_COUNT
-    suspects = []
+def refuse_huge_features(
+    source: Source, structure: Structure, sample: Mapping[str, np.ndarray], expansion: float
+) -> None:
+    """Refuse a feature that is far past the limit on distinct values.
+
+    `sample` has some rows' readings, each of which stands for `expansion` rows of the source.
+    """
     for feature in structure.features:
-        if isinstance(feature, specs.Text) and feature.vocabulary is None:
-            if likely_tokens(feature, preview.readings[feature.column], expansion) > SAFE_TO_COUNT:
-                found = _rough_tokens(source, structure, feature)
-                limits.check_values(feature.name, int(found / ESTIMATE_ERROR))
-        elif isinstance(feature, specs.Categorical) and is_long:
-            rows = pd.Series(preview.readings[feature.column]).value_counts()
-            # Each value that a sample has only once may stand for as many as each row does.
-            is_suspect = len(rows) + (rows == 1).sum() * expansion > SAFE_TO_COUNT
-            if is_suspect and (field := source.header.get(feature.column)):
-                suspects.append(field.name)
+        if not isinstance(feature, specs.Text) or feature.vocabulary is not None:
+            continue
+        if likely_tokens(feature, sample[feature.column], expansion) > SAFE_TO_COUNT:
+            found = _rough_tokens(source, structure, feature)
+            limits.check_values(feature.name, int(found / ESTIMATE_ERROR))
+    categories = dict.fromkeys(
+        part.column
+        for feature in structure.features
+        for part in getattr(feature, "parts", [feature])
+        if isinstance(part, specs.Categorical)
+    )
+    suspects = [
+        field.name
+        for name in categories
+        if (field := source.header.get(name)) and _may_be_huge(sample[name], expansion)
+    ]
     for name, (values, _) in rough_distinct(source, suspects).items():
         limits.check_values(name, int(values / ESTIMATE_ERROR))
+
+
+def _may_be_huge(readings: np.ndarray, expansion: float) -> bool:
+    """Each value that a sample has only once may stand for as many as each of its rows does."""
+    if len(readings) * expansion <= SAFE_TO_COUNT:
+        return False
+    step = 1 + len(readings) // 50_000
+    rows = pd.Series(readings[::step], dtype=readings.dtype).value_counts()
+    return len(rows) + (rows == 1).sum() * step * expansion > SAFE_TO_COUNT
 
 
 def likely_tokens(feature: specs.Text, texts: np.ndarray, expansion: float) -> float:
