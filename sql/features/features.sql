@@ -57,3 +57,7 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 {% macro hashed_position(texts, text) -%}
 enum_code(try_cast({{ text }} as enum({{ texts | map("string") | commas }})))::integer + 1
 {%- endmacro %}
+
+{# Whether the scalar macro's row has a field. It is settled when the call is bound. #}
+{% macro is_given(name) %}typeof(given) = typeof(coalesce(given, struct_pack({{ name | identifier }} := null))){% endmacro %}
+{% macro if_all(tests, term) %}if({{ tests | commas(" and ") }}, {{ term }}, 0){% endmacro %}

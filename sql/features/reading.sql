@@ -122,5 +122,10 @@ case when {{ parsed }} is null and {{ is_present(text, absent) }} then {{ text }
 case when {{ weight }} is null or {{ weight }} < 0 then coalesce({{ engine.text(x) }}, 'a missing value') end
 {%- endmacro %}
 
-{% macro refusal(text, before, after) %}{{ engine.fail(joined_text(before | string, text, after | string)) }}{% endmacro %}
+{# DuckDB takes error() to have side effects, and then will not let WHERE use an expression's alias,
+   nor compute it once for several of its fields. A failed cast quotes its text too. #}
+{% macro refusal(text, before, after, is_expression) -%}
+{% set message = joined_text(before | string, text, after | string) %}
+{{ engine.double(message) if is_expression else engine.fail(message) }}
+{%- endmacro %}
 {% macro joined_text() %}concat({{ varargs | commas }}){% endmacro %}

@@ -28,8 +28,8 @@ invoke(lambda __nb_input: {{ steps }},
     case
         when typeof(given) = typeof(coalesce(given, {{ blank }})) then given
         when invoke(lambda fields, columns: invoke(lambda stranger, absent: if(stranger is null or absent is null, true,
-                error('sqlnb: The row has no field "' || absent || '", which the model reads, but has "' || stranger
-                    || '", which it does not. Correct the name, or give "' || absent || '" as NULL.')),
+                ('sqlnb: The row has no field "' || absent || '", which the model reads, but has "' || stranger
+                    || '", which it does not. Correct the name, or give "' || absent || '" as NULL.')::boolean),
                 [field for field in fields if not list_contains([lower(name) for name in columns], lower(field))][1],
                 [name for name in columns if not list_contains([lower(field) for field in fields], lower(name))][1]),
             struct_keys(given), {{ engine.strings(columns) }}) then given
@@ -120,4 +120,15 @@ order by __nb_row asc
 {# The rows, with a column of NULLs if they lack it. #}
 {% macro with_column(rows, name) -%}
 (from {{ rows }} union all by name select null as {{ name | identifier }} where false)
+{%- endmacro %}
+
+{% macro scored(chain, last, target, weight, choice, probabilities) -%}
+(with {{ chain }}
+select {{ target | identifier }}, {{ choice }} as __nb_predicted, {{ engine.list(probabilities) }} as __nb_shares,
+{% if weight is none %}
+       1e0 as __nb_weight
+{% else %}
+       if({{ weight | identifier }}::double < 0, error('sqlnb: A weight is negative.'), coalesce({{ weight | identifier }}::double, 1)) as __nb_weight
+{% endif %}
+from {{ last }})
 {%- endmacro %}

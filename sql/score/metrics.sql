@@ -2,16 +2,15 @@
 -- without one the mean over classes. A label that was never seen in training has probability 0.
 with {{ chain }},
 judged as materialized (
-    select {{ label }} as label, {{ actual }} as actual, {{ predicted }} as predicted, {{ engine.list(probabilities) }} as shares,
-           {% if weight %}case when {{ weight }}::double < 0 then error('sqlnb: A weight is negative.') else coalesce({{ weight }}::double, 1) end{% else %}1e0{% endif %} as weight
+    select {{ label }} as label, {{ actual }} as actual, __nb_predicted as predicted, __nb_shares as shares, __nb_weight as weight
     from {{ last }}
-    where {{ label }} is not null{% if weight %} and {{ weight }}::double is distinct from 0{% endif +%}
+    where {{ label }} is not null and __nb_weight > 0
 ),
 overall as (
     select count(*) as n, sum(weight) as total,
            coalesce(sum(weight) filter (actual = predicted), 0) / total as accuracy,
            -sum(weight * ln(greatest(coalesce(shares[actual], 0), 2.220446049250313e-16))) / total as log_loss,
-           sum(weight * (list_dot_product(shares, shares) - 2 * coalesce(shares[actual], 0) + 1)) / total{% if probabilities | length == 2 %} / 2{% endif %} as brier
+           sum(weight * (list_dot_product(shares, shares) - 2 * coalesce(shares[actual], 0) + 1)) / total{% if classes == 2 %} / 2{% endif %} as brier
     from judged
 ),
 calibration as (
@@ -32,7 +31,7 @@ classes as (
            coalesce(sum(weight) filter (actual = class and predicted = class), 0) as hits,
            coalesce(sum(weight) filter (actual <> class and predicted <> class), 0) as rejections,
            coalesce(sum(weight) filter (actual <> class), 0) as others, coalesce(sum(weight) filter (predicted <> class), 0) as denied
-    from (select unnest({{ engine.count_to(probabilities | length | integer) }}) as class union select actual from confusion)
+    from (select unnest({{ engine.count_to(classes | integer) }}) as class union select actual from confusion)
     cross join confusion
     group by class
 ),
@@ -41,7 +40,7 @@ ranked as (
     from (
         select class, shares[class] as score, coalesce(sum(weight) filter (actual = class), 0) as own,
                coalesce(sum(weight) filter (actual is distinct from class), 0) as others
-        from judged, unnest(if({{ positive }} is null, {{ engine.count_to(probabilities | length | integer) }}, [{{ positive }}])) as watched(class)
+        from judged, unnest(if({{ positive }} is null, {{ engine.count_to(classes | integer) }}, [{{ positive }}])) as watched(class)
         group by class, score
     )
     window downwards as (partition by class order by score desc)

@@ -28,7 +28,13 @@ coalesce({{ found }}, case when {{ value }} is not null then {{ unseen }} end)
 {# A place in several tables of one size laid end to end. `table` counts from 1. #}
 {% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
 
-{% macro parabola(z, constant, slope, curve) %}{{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}){% endmacro %}
+{% macro parabola(z, constant, slope, curve) %}coalesce({{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}), 0){% endmacro %}
+{# The same for many classes: 1, z and its square for each number, or zeros where it is missing. #}
+{% macro powers(offsets) -%}
+[{% for z in offsets %}({{ z }} is not null)::double, coalesce({{ z }}, 0), coalesce({{ z }} * {{ z }}, 0){% if not loop.last %}, {% endif %}{% endfor %}]
+{%- endmacro %}
+{% macro dot(powers, coefficients) %}list_dot_product({{ powers }}, {{ engine.doubles(coefficients) }}){% endmacro %}
+{% macro or_last(place, last) %}coalesce({{ place }}, {{ last | integer }}){% endmacro %}
 {% macro or_nothing(term) %}coalesce({{ term }}, 0){% endmacro %}
 
 {% macro distinct_rows(keys, rows) %}(select distinct {{ keys | commas }} from {{ rows }}) as documents{% endmacro %}
@@ -77,8 +83,7 @@ least({{ log_odds }}, 0) - ln(1 + {{ engine.exp(lesser) }})
 case when {{ share }} > 0 then ln({{ share }}) + {{ intercept }} else {{ log_zero | double }} end
 {%- endmacro %}
 
-{% macro highest(values) %}{{ engine.barrier(greatest(values * 2 if values | length == 1 else values)) }}{% endmacro %}
-{% macro greatest(values) %}greatest({{ values | commas }}){% endmacro %}
+{% macro greatest(values) %}greatest({{ values | commas }}{% if values | length == 1 %}, {{ values[0] }}{% endif %}){% endmacro %}
 
 {% macro or_prior(score, highest, impossible, log_prior) -%}
 case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log_prior }} end

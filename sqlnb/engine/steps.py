@@ -24,6 +24,7 @@ FIRST_STEPS = (
     "combinations",
     "feature_keys",
     "lookups",
+    "places",
 )
 
 
@@ -42,8 +43,11 @@ class Call(NamedTuple):
 
 
 class Steps:
-    def __init__(self, dialect: str) -> None:
+    """With `is_expression`, they are to be `nested`, and so must do without joins."""
+
+    def __init__(self, dialect: str, *, is_expression: bool = False) -> None:
         self.dialect = dialect
+        self.is_expression = is_expression
         self.helpers: list[Sql] = []  # every column that the steps add
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
         self._step_of: dict[Sql, Sql] = {}
@@ -121,7 +125,7 @@ class Steps:
         )
 
     def nested(self, result: Sql) -> Sql:
-        """The steps as one DuckDB expression over the struct `__nb_input`. None may join.
+        """The steps as one DuckDB expression over the struct `__nb_input`.
 
         Each is a function from a struct to the next, which holds only what later steps mention.
         """

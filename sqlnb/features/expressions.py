@@ -13,6 +13,7 @@ from sqlnb.features.trees import Leaves
 
 # The longest list of numbers, and of text, in which a search is faster than hashing the value.
 SEARCHED = (500, 60)
+WRITTEN_TWICE = 1_000  # the longest vocabulary worth repeating, to spare clean rows the cleaning
 
 
 class Expressions(Readings):
@@ -59,7 +60,10 @@ class Expressions(Readings):
             value, column = self.category(feature)
             return self.finder(column, values)(value)
         column = self.structure.column[feature.column]
-        return self.look_up(column, self.finder(column, values))
+        find = self.finder(column, values)
+        if len(values) > WRITTEN_TWICE:
+            return find(self.reading(column))
+        return self.look_up(column, find)
 
     def finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
         """A function from a reading to its position among some values, without a join."""
@@ -67,6 +71,19 @@ class Expressions(Readings):
         if is_long and self.dialect == "duckdb" and not any("\0" in value for value in values):
             return lambda x: self._feature.hashed_position(list(values), self.name_of(column, x))
         return partial(self.engine.position, self.keys(column, values))
+
+    def unless_left_out(self, feature: Feature, term: Sql) -> Sql:
+        """A field that a struct lacks reads as NULL, but is no evidence even where NULL is."""
+        parts = getattr(feature, "parts", (feature,))
+        if not self.steps.is_expression or not any(
+            getattr(p, "missing_is_value", False) for p in parts
+        ):
+            return term
+        names = self.structure.sources(feature)
+        tests = [
+            self.steps.define("readings", "given", self._feature.is_given(name)) for name in names
+        ]
+        return self._feature.if_all(tests, term)
 
     def measure(self, feature: specs.Numeric) -> Sql:
         """The number whose moments a distribution counts; NULL outside its support."""

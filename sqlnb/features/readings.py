@@ -41,11 +41,18 @@ class Readings:
     """Builds the readings that a query needs, each once, and hands out their aliases.
 
     Without a `header`, the SQL adapts to the source's types when it runs. If `strict`, a value
-    that cannot be read stops the query. Otherwise it is NULL, and `checks` can find it.
+    that cannot be read stops the query. Otherwise it is NULL, and `checks` can find it. With
+    `is_expression`, the source is one struct, and the steps are those of a scalar macro.
     """
 
     def __init__(
-        self, structure: Structure, header: Header | None, dialect: str, *, strict: bool
+        self,
+        structure: Structure,
+        header: Header | None,
+        dialect: str,
+        *,
+        strict: bool,
+        is_expression: bool = False,
     ) -> None:
         self.structure = structure
         self.header = header
@@ -54,7 +61,7 @@ class Readings:
         self.quote = quoting(dialect)
         self.engine = engine(dialect)
         self.checks: dict[str, Check] = {}  # by column
-        self.steps = Steps(dialect)
+        self.steps = Steps(dialect, is_expression=is_expression)
         self._read = macros("features/reading.sql", dialect)
         self._readings: dict[Column, Sql] = {}
 
@@ -268,7 +275,7 @@ class Readings:
             return None
         before = f'sqlnb: Column "{column.name}" holds "'
         after = f'" but was trained as {_TYPE_IN_WORDS[column.type]}.'
-        return self._read.refusal(text, before, after)
+        return self._read.refusal(text, before, after, self.steps.is_expression)
 
     def _family(self, column: Column) -> str | None:
         if isinstance(column, Derived):

@@ -28,7 +28,7 @@ class Outcome:
         self.terms, self.steps, self.sql = terms, terms.steps, terms.sql
         self.log_scores = self._linked(sums)
         self.scores = self._or_priors(self.log_scores)
-        self._highest = self.steps.define("peaks", "highest", self.sql.highest(self.scores))
+        self._highest = self.steps.define("peaks", "highest", self._greatest(self.scores))
         odds = self.terms.by_class(
             "odds", "odds", (self.sql.odds(s, self._highest) for s in self.scores)
         )
@@ -74,9 +74,13 @@ class Outcome:
     def probability(self, choice: Sql) -> Sql:
         return self.sql.pick(choice, self.probabilities)
 
+    def _greatest(self, values: list[Sql]) -> Sql:
+        greatest = self.sql.greatest(values)
+        return greatest if self.steps.is_expression else self.terms.engine.barrier(greatest)
+
     def _best(self, name: str, merits: list[Sql]) -> Sql:
         merits = self.terms.by_class(f"{name}_merits", "merit", merits)
-        highest = self.steps.define(f"{name}_peaks", "highest", self.sql.highest(merits))
+        highest = self.steps.define(f"{name}_peaks", "highest", self._greatest(merits))
         return self.steps.define(f"{name}_choices", "choice", self.sql.first_best(merits, highest))
 
     def _savings(self, costs: np.ndarray) -> list[Sql]:
@@ -109,7 +113,7 @@ class Outcome:
             cards[0].link == "average" and not cards[0].priors.all()
         ):
             return scores
-        highest = self.steps.define("possibilities", "highest", self.sql.highest(scores))
+        highest = self.steps.define("possibilities", "highest", self._greatest(scores))
         priors = map(self.terms.log_prior, self.terms.classes)
         fallbacks = (
             self.sql.or_prior(s, highest, IMPOSSIBLE, prior) for s, prior in zip(scores, priors)

@@ -34,24 +34,19 @@ def explain(
         source = source.typed()
     kept = _kept(source.header, [keep] if isinstance(keep, str) else keep)
     most = Sql(int(top)) if top else None
-    sql = explain_sql(card, source.table_in_order(), source.header, most, decision, kept)
+    read = Expressions(card.structure, source.header, "duckdb", strict=True)
+    terms = Terms(read, [card], table_of=source.table_of)
+    sql = explain_sql(Outcome(terms, terms.scores()), source.table_in_order(), most, decision, kept)
     check_readable(source, card.structure)
     return source.lazy(sql)
 
 
 def explain_sql(
-    card: Scorecard,
-    source: Sql,
-    header: Header | None,
-    top: Sql | None,
-    decision: Decision,
-    keep: Sql | None = None,
+    outcome: Outcome, source: Sql, top: Sql | None, decision: Decision, keep: Sql | None = None
 ) -> Sql:
     """`keep` is the input columns that come first in the result, each followed by a comma."""
-    read = Expressions(card.structure, header, "duckdb", strict=True)
+    terms, read, [card] = outcome.terms, outcome.terms.read, outcome.terms.cards
     keys = read.steps.define("readings", "keys", macros("score/reasons.sql").keys(keep or Sql("")))
-    terms = Terms(read, [card])
-    outcome = Outcome(terms, terms.scores())
     best = outcome.choice(card.snapshot, decision)
     second = outcome.next_best([best])
     if card.link == "average":

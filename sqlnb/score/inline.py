@@ -1,7 +1,8 @@
 """The inlined form of the join: a scorecard compiled to steps that hold their own numbers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,17 @@ from sqlnb.core import specs
 from sqlnb.core.forest import distinct_rows
 from sqlnb.core.scorecard import Density, Scorecard, Table, safe_log
 from sqlnb.core.specs import Column
-from sqlnb.engine.templates import Sql, macros, minus, times, total
+from sqlnb.engine.templates import Sql, macros, times, total
 from sqlnb.features.expressions import Expressions
+from sqlnb.features.readings import number_named
+from sqlnb.score.densities import Addends, Densities
 
-# A list streams and keeps the rows' order, but the time to search it, and even to index it, grows
-# with its length. A longer vocabulary is joined.
+# A list streams and keeps the rows' order, but planning it takes time, and so does indexing it,
+# in proportion to its length. A longer vocabulary is joined, and the rows are then sorted back.
 LONGEST_LIST = 500
+MOST_LISTED_TO_SPARE_A_SORT = 20_000  # scores, over all the vocabularies
+MOST_LISTED_BESIDE_FRAMES = 2_000  # scores in one vocabulary, where a frame costs no planning
 _PLUS = "\n            + "
-
-Addends = dict[int, Sql]  # what a feature adds to the score of each class that it affects
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,8 @@ class Terms:
     """Writes the terms of one scorecard, or of one for each value of the column `fold` (from 1).
 
     With `relative`, scores may all be moved by one amount a row, which changes no probability:
-    subtracting the first class's term from the others saves that class's work. Without
-    `may_join`, every term is a plain expression, however long its vocabulary.
+    subtracting the first class's term from the others saves that class's work. `table_of` lets
+    a query that is run here and now read a frame, in place of the literals of a long vocabulary.
     """
 
     def __init__(
@@ -46,11 +49,14 @@ class Terms:
         fold: Sql | None = None,
         *,
         relative: bool = True,
-        may_join: bool = True,
+        table_of: Callable[[pd.DataFrame], Sql] | None = None,
     ) -> None:
-        self.read, self.steps, self.engine = read, read.steps, read.engine
-        self.cards, self.fold = cards, fold
-        self.may_join = may_join
+        self.read = read
+        self.steps = read.steps
+        self.engine = read.engine
+        self.cards = cards
+        self.fold = fold
+        self._table_of = table_of
         self.sql = macros("score/scoring.sql", read.dialect)
         self.classes = range(len(cards[0].priors))
         # By feature, for explanations: a row's place in a short table, or a long one's join.
@@ -65,15 +71,19 @@ class Terms:
             return self._forest_scores()
         is_average = self.cards[0].link == "average"
         sums = [[] if is_average else [self.intercept(klass)] for klass in self.classes]
+        densities = Densities(self.read, self.number, is_relative=self._relative)
         for versions in _by_feature(self.cards):
-            with self.steps.about(versions[0].feature.name):
+            feature = versions[0].feature
+            with self.steps.about(feature.name):
                 if isinstance(versions[0], Density):
-                    parts = [self._parabolas(versions) or self._density(versions)]
+                    parts = [densities.addends(versions)]
                 else:
                     parts = self._table(_aligned(versions))
             for addends in parts:
                 for klass, term in addends.items():
-                    sums[klass].append(self.sql.or_nothing(term))
+                    sums[klass].append(self.read.unless_left_out(feature, term))
+        for klass, term in densities.gathered().items():
+            sums[klass].append(term)
         return self.by_class("scores", "score", (total(terms, _PLUS) for terms in sums))
 
     def by_class(self, step: str, stem: str, expressions: Iterable[Sql]) -> list[Sql]:
@@ -91,14 +101,10 @@ class Terms:
     def log_prior(self, klass: int) -> Sql:
         return self.number([safe_log(card.priors)[klass] for card in self.cards])
 
-    def lists(self, table: Table) -> dict[int, Sql]:
+    def _columns(self, table: Table) -> dict[int, np.ndarray]:
         """Each class's scores, for its values and then an unseen one, fold by fold."""
         scores = self._moved(table)
-        return {
-            k: self.engine.doubles(scores[..., k].ravel())
-            for k in self.classes
-            if scores[..., k].any()
-        }
+        return {k: scores[..., k].ravel() for k in self.classes if scores[..., k].any()}
 
     def unseen(self, table: Table) -> Addends:
         """What a value that is not in the table adds."""
@@ -112,34 +118,6 @@ class Terms:
 
     def _moved(self, table: Table) -> np.ndarray:
         return table.scores - table.scores[..., :1] if self._relative else table.scores
-
-    # Numbers
-
-    def _parabolas(self, versions: Sequence[Density]) -> Addends:
-        found = [density.parabolas() for density in versions] if self._relative else [None]
-        if any(parabolas is None for parabolas in found) or not any(d.weight for d in versions):
-            return {}
-        centre = self.number([density.parameters[0, 1] for density in versions])
-        x, by_class = (
-            self.read.measure(versions[0].feature),
-            np.transpose(np.array(found), (1, 2, 0)),
-        )
-        z = self.steps.define("feature_values", "offset", self.engine.factor(minus(x, centre)))
-        return {k: self.sql.parabola(z, *map(self.number, by_class[k])) for k in self.classes[1:]}
-
-    def _density(self, versions: Sequence[Density]) -> Addends:
-        feature, weights = versions[0].feature, [density.weight for density in versions]
-        if not any(weights):
-            return {}
-        x = self.read.measure(feature)
-        parameters = np.stack([density.parameters for density in versions], axis=-1)
-        addends = {}
-        for klass in self.classes:
-            term = self.read.distribution(feature).log_density(
-                x, *map(self.number, parameters[klass])
-            )
-            addends[klass] = term if set(weights) == {1} else times(self.number(weights), term)
-        return addends
 
     # Trees
 
@@ -159,57 +137,98 @@ class Terms:
         feature = table.feature
         if isinstance(feature, specs.CountColumns):
             return [
-                {k: times(amount, each) for k, each in self.member(table, name).items()}
+                self._or_nothing({k: times(amount, x) for k, x in self.member(table, name).items()})
                 for name, amount in zip(feature.members, self.read.amounts(feature))
             ]
-        if not (lists := self.lists(table)):
+        if not (columns := self._columns(table)):
             return []
         if isinstance(feature, specs.Text | specs.Tags):
-            return [(self._tokens if self.may_join else self._listed_tokens)(feature, table, lists)]
+            tokens = self._listed_tokens if self.steps.is_expression else self._tokens
+            return [self._or_nothing(tokens(feature, table, columns))]
         if not isinstance(feature, specs.Categorical | specs.Cross):
-            return [self._listed(table, lists, self.read.code(feature))]
-        if len(table.values) <= LONGEST_LIST or not self.may_join:
+            return [self._listed(table, columns, self.read.code(feature))]
+        if self._is_listed(table):
             place = self.read.place(feature, table.values)
             if self.unseen(table):
                 value = self.read.category(feature)[0]
                 place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
-            return [self._listed(table, lists, self.steps.define("lookups", "place", place))]
-        joined = self._join(table, lists, *self.read.category(feature))
+            return [self._listed(table, columns, self.steps.define("lookups", "found", place))]
+        value, column = self.read.category(feature)
+        joined = self._join(table, columns, value, column)
         self.steps["lookups"].joins[joined.name] = joined.condition
-        found = {
-            k: self.steps.define("lookups", "term", term) for k, term in joined.addends.items()
-        }
+        found = {k: self.steps.define("lookups", "term", x) for k, x in joined.addends.items()}
         self.joined[feature.name] = replace(joined, addends=found)
-        return [found]
+        return [self._or_nothing(found)]
 
-    def _listed(self, table: Table, lists: dict[int, Sql], place: Sql) -> Addends:
+    def _is_listed(self, table: Table) -> bool:
+        if self.steps.is_expression or self._can_list_all:
+            return True
+        is_cheap = self._table_of is None or table.scores.size <= MOST_LISTED_BESIDE_FRAMES
+        return len(table.values) <= LONGEST_LIST and is_cheap
+
+    @cached_property
+    def _can_list_all(self) -> bool:
+        """Whether DuckDB can do without any join, by hashing a few longer vocabularies."""
+        terms = [term for term in self.cards[0].terms if isinstance(term, Table)]
+        if self.read.dialect != "duckdb" or any(
+            isinstance(t.feature, specs.Text | specs.Tags) for t in terms
+        ):
+            return False
+        long = (term.scores.size for term in terms if len(term.values) > LONGEST_LIST)
+        return sum(long) * len(self.cards) <= MOST_LISTED_TO_SPARE_A_SORT
+
+    def _listed(self, table: Table, columns: dict[int, np.ndarray], place: Sql) -> Addends:
         self.places[table.feature.name] = place
+        size = len(table.values) + 1
+        # Where an unseen value adds nothing, NULL takes its place, once for all the classes.
+        shares_null = len(columns) > 1 and not self.unseen(table)
+        if shares_null:
+            place = self.steps.define("places", "place", self.sql.or_last(place, size))
         if self.fold is not None:
-            place = self.sql.place_in(self.fold, len(table.values) + 1, place)
-        return {klass: self.engine.item(listed, place) for klass, listed in lists.items()}
+            place = self.sql.place_in(self.fold, size, place)
+        found = {k: self.engine.item(self.engine.doubles(own), place) for k, own in columns.items()}
+        return found if shares_null else self._or_nothing(found)
 
-    def _join(self, table: Table, lists: dict[int, Sql], value: Sql, column: Column) -> Joined:
-        name, folds = self.steps.name("vocabulary"), len(self.cards) if self.fold else None
-        keys = self.read.keys(column, table.values)
-        self.steps["lookups"].tables[name] = self.sql.vocabulary(keys, list(lists.values()), folds)
-        addends = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
+    def _or_nothing(self, addends: Addends) -> Addends:
+        return {klass: self.sql.or_nothing(term) for klass, term in addends.items()}
+
+    def _join(
+        self, table: Table, columns: dict[int, np.ndarray], value: Sql, column: Column
+    ) -> Joined:
+        name = self.steps.name("vocabulary")
+        self.steps["lookups"].tables[name] = self._vocabulary(table, columns, column)
+        addends = {k: self.sql.score_in(name, number) for number, k in enumerate(columns, 1)}
         for klass, unseen in self.unseen(table).items():
             addends[klass] = self.sql.or_unseen(addends[klass], value, unseen)
         return Joined(name, self.sql.has_value(name, value, self.fold), addends)
 
+    def _vocabulary(self, table: Table, columns: dict[int, np.ndarray], column: Column) -> Sql:
+        """A query with each `value`, and a score for each class that the table affects."""
+        if self._table_of is None or self.fold is not None:
+            lists = list(map(self.engine.doubles, columns.values()))
+            folds = len(self.cards) if self.fold else None
+            return self.sql.vocabulary(self.read.keys(column, table.values), lists, folds)
+        is_text = column.type == "text"
+        keys = pd.Series(table.values, dtype=object) if is_text else map(number_named, table.values)
+        scores = {f"score_{number}": own[:-1] for number, own in enumerate(columns.values(), 1)}
+        return self._table_of(pd.DataFrame({"value": pd.Series(keys), **scores}, copy=False))
+
     def _listed_tokens(
-        self, feature: specs.Text | specs.Tags, table: Table, lists: dict[int, Sql]
+        self, feature: specs.Text | specs.Tags, table: Table, columns: dict[int, np.ndarray]
     ) -> Addends:
         place = self.read.finder(Column("", "text"), table.values)(Sql("token"))
         places = self.sql.token_places(self.read.token_list(feature), place, len(table.values) + 1)
         places = self.steps.define("lookups", "places", places)
-        return {klass: self.sql.sum_at(listed, places) for klass, listed in lists.items()}
+        return {
+            klass: self.sql.sum_at(self.engine.doubles(own), places)
+            for klass, own in columns.items()
+        }
 
     def _tokens(
-        self, feature: specs.Text | specs.Tags, table: Table, lists: dict[int, Sql]
+        self, feature: specs.Text | specs.Tags, table: Table, columns: dict[int, np.ndarray]
     ) -> Addends:
         joined = self.joined[feature.name] = self._join(
-            table, lists, Sql("token_rows.value"), Column("", "text")
+            table, columns, Sql("token_rows.value"), Column("", "text")
         )
         document = self.read.document(feature)
         keys = [document]
@@ -227,7 +246,7 @@ class Terms:
             tokens = self.read.token_rows(feature, documents, keys)
             step.tables[name] = self.sql.token_scores(tokens, joined, keys)
         step.joins[name] = self.sql.same_keys(name, keys)
-        sums = {klass: self.sql.score_in(name, number) for number, klass in enumerate(lists, 1)}
+        sums = {klass: self.sql.score_in(name, number) for number, klass in enumerate(columns, 1)}
         return {klass: self.steps.define("lookups", "term", score) for klass, score in sums.items()}
 
 

@@ -51,9 +51,8 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
         place=splices.add(sql.positive_place(card.classes, label_type, positive)),
         cutoff=splices.add(sql.cutoff(card.classes, label_type, positive, stored)),
     )
-    outcome = _outcome(card, may_join=True)
+    outcome = _outcome(card)
     read = outcome.terms.read
-    score = _score(card, _outcome(card, may_join=False) if read.steps.has_joins else outcome)
     choice = outcome.choice(snapshot, decision)
     outputs = output_columns(snapshot, outcome, Output(prefix=""), choice)
     prefix = str(splices.add(sql.prefix_in_name(snapshot.settings.prefix)))
@@ -64,48 +63,46 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
         [prefix + name for name in outputs],
         splices.add(sql.prefix_as_string(snapshot.settings.prefix)),
     )
-    keep = splices.add(sql.kept_columns())
-    explain = explain_sql(card, source, None, splices.add(sql.top_number()), decision, keep)
     labelled = splices.add(sql.source_text(card.structure.text_columns))
     evaluate = _evaluation(card, outcome, choice, labelled, decision.place)
-    queries = (predict, explain, evaluate)
-    return sql.definitions(schema, score, *(splices.pieces(query) for query in queries))
+    # It adds steps to those that the three share, and so comes last.
+    top, keep = splices.add(sql.top_number()), splices.add(sql.kept_columns())
+    explain = explain_sql(outcome, source, top, decision, keep)
+    return sql.definitions(schema, _score(card), *map(splices.pieces, (predict, explain, evaluate)))
 
 
-def _outcome(card: Scorecard, *, may_join: bool) -> Outcome:
-    terms = Terms(
-        Expressions(card.structure, None, "duckdb", strict=True), [card], may_join=may_join
-    )
+def _outcome(card: Scorecard, *, is_expression: bool = False) -> Outcome:
+    read = Expressions(card.structure, None, "duckdb", strict=True, is_expression=is_expression)
+    terms = Terms(read, [card])
     return Outcome(terms, terms.scores())
 
 
-def _score(card: Scorecard, outcome: Outcome) -> Sql:
+def _score(card: Scorecard) -> Sql:
     """The body of the scalar macro. Its struct keeps a prefix, so that it unnests as `predict`."""
-    sql = macros("score/macros.sql")
+    sql, outcome = macros("score/macros.sql"), _outcome(card, is_expression=True)
     outputs = output_columns(card.snapshot, outcome, Output().or_stored(card.snapshot))
     names = [column.name for column in card.structure.columns]
     return sql.score(names, outcome.steps.nested(sql.struct(outputs)))
 
 
 def _evaluation(card: Scorecard, outcome: Outcome, choice: Sql, source: Sql, positive: Sql) -> Sql:
-    """It adds the label to the steps of the prediction."""
-    read, weight = outcome.terms.read, card.snapshot.settings.sample_weight
-    target = card.structure.target.column
+    """The label is read from the scored rows, by steps of its own."""
+    sql, target = macros("score/macros.sql"), card.structure.target.column
+    weight = card.snapshot.settings.sample_weight
+    rows = source if weight is None else sql.with_column(source, weight)
+    chain = outcome.steps.render(rows, carry=True)
+    scored = sql.scored(
+        chain, outcome.steps.last, target.name, weight, choice, outcome.probabilities
+    )
+    read = Expressions(card.structure, None, "duckdb", strict=True)
     label = read.name_of(target, read.reading(target))
     actual = read.class_place(card.classes)
-    row_weight = None
-    if weight is not None:
-        row_weight = read.kept(weight)
-        source = macros("score/macros.sql").with_column(source, weight)
     return render(
         "score/metrics.sql",
-        chain=read.steps.render(source),
+        chain=read.steps.render(scored, carry=True),
         last=read.steps.last,
         label=label,
         actual=actual,
-        predicted=choice,
-        weight=row_weight,
-        probabilities=outcome.probabilities,
+        classes=len(card.classes),
         positive=positive,
-        scoring=outcome.sql,
     )

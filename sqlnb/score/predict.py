@@ -1,8 +1,11 @@
 """The prediction query, for a source at hand or for one that is named only when it runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
+
+import pandas as pd
 
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
@@ -48,7 +51,9 @@ class OutputNames:
 
 def predict(card: Scorecard, source: Source, output: Output) -> Any:
     source = source.typed()
-    sql = predict_sql(card, source.table_in_order(), source.header, source.dialect, output)
+    sql = predict_sql(
+        card, source.table_in_order(), source.header, source.dialect, output, source.table_of
+    )
     check_readable(source, card.structure)
     return source.lazy(sql)
 
@@ -59,9 +64,10 @@ def predict_sql(
     header: Header | None,
     dialect: str,
     output: Output,
+    table_of: Callable[[pd.DataFrame], Sql] | None = None,
 ) -> Sql:
     read = Expressions(card.structure, header, dialect, strict=True)
-    terms = Terms(read, [card], relative=not output.log_scores)
+    terms = Terms(read, [card], relative=not output.log_scores, table_of=table_of)
     return finish(card.snapshot, Outcome(terms, terms.scores()), source, output)
 
 

@@ -183,3 +183,17 @@ def test_score_needs_no_join_for_long_vocabularies(con):
     new = "select name || repeat('?', y // 2) as name, code + y code, note || ' z' note from t"
     found = con.sql(f"select unnest(nb_model.score(q)) from ({new}) q")
     assert_close(shares(found), shares(model.predict(con.sql(new))))
+
+
+def test_a_field_that_is_left_out_is_no_evidence_where_a_missing_one_is(con):
+    rows = simple(missing=0)[["colour", "height", "y"]]
+    rows.loc[(rows["y"] == "k0") & (rows.index % 4 > 0), "height"] = None
+    model = sqlnb.fit(rows, "y", con=con)
+    found = con.sql("""select p from (
+        select nb_model.score({colour: 'red'}).p_k0 as p union all
+        select nb_model.score({colour: 'red', height: null}).p_k0 as p where p > 0) order by p""")
+    wanted = [
+        model.predict_one({"colour": "red"} | more)["p_k0"] for more in ({}, {"height": None})
+    ]
+    assert wanted[1] > wanted[0] + 0.1
+    assert_close(found.df()["p"], wanted)
