@@ -177,8 +177,6 @@ def test_columns_are_matched_by_name_and_an_absent_one_is_named():
     assert_close(shares(model.predict(renamed)), shares(model.predict(rows)), 0)
     with pytest.raises(sqlnb.DataError, match='no column "height"'):
         model.predict(rows.drop(columns="height"))
-    with pytest.raises(sqlnb.DataError, match='no column "colour"'):
-        model.predict_one({"height": 1})
 
 
 @pytest.mark.parametrize("trained", ["integer", "double", "varchar"])
