@@ -8,7 +8,7 @@ whatever the others leave.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,8 +34,9 @@ def cell_rows(card: Scorecard) -> pd.DataFrame:
     """The table. Features whose values are a column's own need no rows."""
     features = card.structure.features
     values = {term.feature.name: term.values for term in card.terms if isinstance(term, Table)}
-    conditions = []
-    value_names, places = [], []  # for each row of the table: its value, and its condition
+    conditions: list[tuple[Any, ...]] = []
+    value_names: list[str | None] = []  # for each row of the table
+    places: list[int] = []  # of its condition
     for feature in features:
         categories = _categories(feature, values.get(feature.name))
         for number, cell in (*_cells(feature), *_of_whole_parts(feature, categories)):
@@ -50,7 +51,7 @@ def cell_rows(card: Scorecard) -> pd.DataFrame:
         return pd.DataFrame()
     table = pd.DataFrame(conditions, columns=["feature", "part", *Cell._fields], dtype=object)
     table = table.astype({"part": int, "lower": float, "upper": float, "is_missing": bool})
-    return table.take(places).assign(value=np.array(value_names, dtype=object))[COLUMNS]
+    return table.take(places).assign(value=pd.array(value_names, dtype=object))[COLUMNS]
 
 
 def part_rows(features: Iterable[specs.Feature]) -> list[tuple[str, int, Cell]]:

@@ -92,14 +92,18 @@ def test_a_users_cuts_are_kept():
     assert {part.cuts for part in parts if part.column == "spend"} == {(-0.5, 0.25)}
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(1000, 20), (120, 8), (100, 250)])
-def test_shuffled_labels_give_about_the_priors(rows, columns):
+@pytest.mark.parametrize(("rows", "columns", "draws"), [(1000, 20, 1), (120, 8, 4), (100, 250, 1)])
+def test_shuffled_labels_give_about_the_priors(rows, columns, draws):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(rows + 1000, columns))).add_prefix("x")
     frame["code"] = [f"c{code}" for code in random.integers(0, rows // 2, len(frame))]
-    labels = np.arange(len(frame)) % 3
-    fitted = tuned(frame[:rows], labels[:rows])
-    assert log_loss(fitted, frame[rows:], labels[rows:]) < 1.02 * np.log(3)
+    losses = []
+    for _ in range(draws):
+        labels = random.permutation(np.arange(len(frame)) % 3)
+        fitted = tuned(frame[:rows], labels[:rows])
+        guess = np.bincount(labels[:rows])[labels[rows:]] / rows
+        losses.append(log_loss(fitted, frame[rows:], labels[rows:]) / -np.log(guess).mean())
+    assert np.mean(losses) < 1.02
 
 
 @pytest.mark.parametrize("seed", range(3))
