@@ -23,6 +23,7 @@ from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.tally import add
 from sqlnb.count.batch import Batch, batch_name, count_batch
 from sqlnb.engine.database import Database, scratch
+from sqlnb.engine.execute import project
 from sqlnb.engine.templates import identifier
 from sqlnb.features.sample import preview
 from sqlnb.features.survey import Survey
@@ -148,7 +149,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         output = Output(prefix=_PREFIX, log_scores=stem == "log")
         scored = predict(self.card_, open_source(frame, scratch(), Reading()), output)
         names = (_PREFIX + stem + name.removeprefix("p") for name in outputs.values())
-        columns = scored.select(", ".join(map(identifier, names))).fetchnumpy().values()
+        columns = project(scored, ", ".join(map(identifier, names))).fetchnumpy().values()
         found, absent = dict(zip(outputs, columns)), np.full(len(frame), never_seen, dtype=float)
         return np.column_stack([found.get(label, absent) for label in self._labels])
 

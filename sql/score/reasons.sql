@@ -54,6 +54,10 @@ case place when 0 then null::varchar
 
 {% macro token(reasons) %}tokens[place - {{ reasons.columns | length | integer }}]{% endmacro %}
 
+{% macro time(seconds) -%}
+replace(make_timestamp(({{ seconds }} * 1e6)::bigint)::varchar, ' 00:00:00', '')
+{%- endmacro %}
+
 {% macro values(names, missing) -%}
 {% for name in names %}coalesce({{ name }}, {{ missing | string }}){% if not loop.last %} || ', ' || {% endif %}{% endfor %}
 {%- endmacro %}

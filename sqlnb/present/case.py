@@ -71,8 +71,11 @@ class Case(Displayed, dict[str, Any]):
 
     def describe(self) -> Document:
         rows: list[tuple[str, ...]] = []
-        for label, probability in self.ranking[: self._output.top_k or CLASSES_SHOWN].to_numpy():
+        top = self.ranking[: self._output.top_k or CLASSES_SHOWN]
+        for label, probability in zip(top["class"], top["probability"]):
             own = self.reasons[self.reasons["class"] == label]
+            if rows and len(self._card.classes) == 2:
+                own = own[:0]  # they are the first class's, reversed
             sides = (own[own["evidence"] >= WEAKEST], own[own["evidence"] <= -WEAKEST])
             cells = ([str(label)], [percent(probability)], *map(self._in_words, sides))
             rows += zip_longest(*cells, fillvalue="")

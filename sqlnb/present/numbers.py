@@ -24,6 +24,10 @@ def decimal(number: float) -> str:
     return f"{number:.{decimals if decimals <= MOST_DECIMALS else 3}f}"
 
 
+def signed(evidence: float) -> str:
+    return f"{evidence:+z.2f}".replace("-", "−").replace("inf", "∞")
+
+
 def interval(low: float, high: float, *, as_percent: bool = False) -> str:
     """Such as "5.8% to 6.1%", with enough decimals for the two ends to differ."""
     scale, sign, least = (100, "%", 0) if as_percent else (1, "", 3)

@@ -21,20 +21,30 @@ VALUE_COLUMNS = ["column", "value", "lower", "upper"]
 
 def effects(card: Scorecard, name: str, positive: int | None) -> pd.DataFrame:
     """A row for each value, and for the positive class or else for each class."""
-    parts = [part for part in parts_of(card, _column_named(card, name)) if has_effect(card, part)]
+    parts = list(_parts(card, _column_named(card, name)))
     if not parts:
         notify(f'"{name}" has no effect by itself. It matters only together with other columns.')
         return pd.DataFrame(columns=[*VALUE_COLUMNS, "class", "effect"])
-    tables = []
-    for part in parts:
-        values, evidence = effect_table(card, part)
-        by_class = [
-            values.assign(**{"class": label, "effect": evidence[:, klass]})
-            for klass, label in enumerate(typed_labels(card.snapshot))
-            if positive in (None, klass)
-        ]
-        tables += by_class
+    tables = [
+        values.assign(**{"class": label, "effect": evidence[:, klass]})
+        for values, evidence in parts
+        for klass, label in enumerate(typed_labels(card.snapshot))
+        if positive in (None, klass)
+    ]
     return pd.concat(tables, ignore_index=True)
+
+
+def _parts(card: Scorecard, name: str) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """A column's one table. A date has one for each of its parts, and for each cross of those."""
+    for part in parts_of(card, name):
+        if card.structure.column[part].type != "time" and has_effect(card, part):
+            yield _effect_table(card, part)
+    for term in _alone(card, name).terms:
+        if isinstance(term, Table) and isinstance(term.feature, specs.Cross | specs.Interaction):
+            values = pd.DataFrame(
+                {"column": " with ".join(term.feature.columns), "value": term.values}
+            )
+            yield values.reindex(columns=VALUE_COLUMNS), against_rest(card, term.scores[:-1])
 
 
 def has_effect(card: Scorecard, name: str) -> bool:
@@ -42,14 +52,13 @@ def has_effect(card: Scorecard, name: str) -> bool:
     return bool(_alone(card, name).terms)
 
 
-def effect_table(card: Scorecard, name: str) -> tuple[pd.DataFrame, np.ndarray]:
+def _effect_table(card: Scorecard, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     """A column's values, ranges or tokens; and the effect of each on every class."""
     card, column = _alone(card, name), card.structure.column[name]
     if bag := _listed_bag(card):
         values = pd.DataFrame({"column": name, "value": bag.values}).reindex(columns=VALUE_COLUMNS)
-        pieces = [t for t in card.terms if _tokens_of(t) == "pieces" and t is not bag]
-        if pieces:  # a word's effect includes that of its pieces
-            return values, effects_at(replace(card, terms=(bag, *pieces)), name, list(bag.values))
+        if len(_of_words(card).terms) > 1:
+            return values, effects_at(card, name, list(bag.values))
         return values, against_rest(card, bag.scores[:-1])
     values, probes = _values(card, column)
     evidence = effects_at(card, name, [*probes, None])
@@ -67,20 +76,33 @@ def _listed_bag(card: Scorecard) -> Table | None:
     return next(iter(whole or bags[:1] * (len(bags) == len(card.terms))), None)
 
 
+def _of_words(card: Scorecard) -> Scorecard:
+    """A word's effect includes its pieces', and not that of a text that is only that word."""
+    if (bag := _listed_bag(card)) is None:
+        return card
+    terms = tuple(term for term in card.terms if term is bag or _tokens_of(term) == "pieces")
+    return replace(card, terms=terms)
+
+
 def _tokens_of(term: Table | Density) -> str | None:
     return term.feature.tokens if isinstance(term.feature, specs.Text) else None
 
 
 def effects_at(card: Scorecard, name: str, values: Sequence[Any]) -> np.ndarray:
-    """Values x classes: how each value alone moves the log odds of each class against the rest."""
-    card, column = _alone(card, name), card.structure.column[name]
+    """Values x classes: how each value alone moves the log odds of each class against the rest.
+
+    A time is given in seconds, as it is read.
+    """
+    column = card.structure.column[name]
+    card = _of_words(_alone(card, name))
     probes = (
         np.fromiter(values, object) if column.type in ("text", "list") else np.array(values, float)
     )
     if card.link == "average":
         return tree_evidence(card, name, probes)
     read = {other for term in card.terms for other in term.feature.columns}
-    rows = pd.DataFrame({name: probes}).reindex(columns=list(read))
+    held = pd.to_datetime(probes, unit="s") if column.type == "time" else probes
+    rows = pd.DataFrame({name: held}).reindex(columns=list(read | {name}))
     found, scores = scores_by_class(card, rows, lambda feature: name)
     sums = np.zeros((len(probes), len(card.classes)))
     np.add.at(sums, found["row"].to_numpy(int), scores)
@@ -98,8 +120,9 @@ def _column_named(card: Scorecard, name: str) -> str:
 
 def _alone(card: Scorecard, name: str) -> Scorecard:
     def reads(feature: specs.Feature) -> bool:
-        is_separable = isinstance(feature, specs.CountColumns | specs.Tree)
-        return name in feature.columns if is_separable else feature.columns == (name,)
+        if isinstance(feature, specs.CountColumns | specs.Tree):
+            return name in feature.columns
+        return (name,) in (feature.columns, card.structure.sources(feature))
 
     terms = tuple(term for term in card.terms if reads(term.feature))
     return as_sources(replace(card, terms=terms), [name])
@@ -113,10 +136,11 @@ def _values(card: Scorecard, column: Column) -> tuple[pd.DataFrame, list[Any]]:
     probes = sorted({value_named(column, name) for name in names})
     ranges = specs.Binned("", column.name, tuple(cuts))
     rows = [(column.name_of(x), *[x if column.type != "text" else np.nan] * 2) for x in probes]
-    if cuts:
+    # Where each value is counted by itself, no training row is in a range and not among them.
+    if cuts and not any(isinstance(term.feature, specs.Categorical) for term in card.terms):
         lowers, uppers = [-np.inf, *cuts], [*cuts, np.inf]
         inside = examples(column, ranges, ranges.values)
-        inside = [np.nextafter(x, np.inf) if x in set(probes) else x for x in inside]
+        inside = [np.nextafter(x, np.inf) if x in probes else x for x in inside]
         rows += zip(ranges.values, lowers, uppers)
         probes += inside
     table = pd.DataFrame(rows, columns=VALUE_COLUMNS[1:]).assign(column=column.name)

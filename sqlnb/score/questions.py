@@ -83,7 +83,7 @@ def _divergence(now: np.ndarray, added: np.ndarray) -> np.ndarray:
 def _answers(card: Scorecard, names: set[str]) -> dict[str, Answers]:
     """From each column's distribution, or else from the finest view of it."""
     answers = {
-        name: _counted(card, name, max(views, key=lambda view: len(view.counts.values)))
+        name: _counted(card, name, max(views, key=_fineness))
         for name, views in View.all_of(card).items()
         if name in names
     }
@@ -95,6 +95,15 @@ def _answers(card: Scorecard, names: set[str]) -> dict[str, Answers]:
         elif isinstance(term.feature, specs.CountColumns):
             answers |= _present_or_not(card, term.feature)
     return {name: each for name, each in answers.items() if name in names}
+
+
+def _fineness(view: View) -> int:
+    """Pairs and pieces of words are not answers that anyone would give."""
+    is_fragment = isinstance(view.feature, specs.Text) and view.feature.tokens in (
+        "pairs",
+        "pieces",
+    )
+    return 0 if is_fragment else len(view.counts.values)
 
 
 def _counted(card: Scorecard, name: str, view: View) -> Answers:

@@ -83,9 +83,12 @@ class Reasons:
         return self._values(subject_columns(self.read.structure, feature))
 
     def _values(self, names: Sequence[str]) -> Sql:
-        columns = [self.read.structure.column[name] for name in names]
-        named = [self.read.name_of(column, self.read.reading(column)) for column in columns]
-        return macros("score/reasons.sql").values(named, specs.MISSING)
+        sql, named = macros("score/reasons.sql"), []
+        for column in (self.read.structure.column[name] for name in names):
+            reading = self.read.reading(column)
+            is_time = column.type == "time"
+            named.append(sql.time(reading) if is_time else self.read.name_of(column, reading))
+        return sql.values(named, specs.MISSING)
 
     def _lookup(self, table: Table) -> Sql:
         name, sql = table.feature.name, self.terms.sql

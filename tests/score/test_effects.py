@@ -47,6 +47,22 @@ def test_a_numbers_views_are_one_curve():
     assert np.polyfit(middles, effects["effect"], 1)[0] == pytest.approx(1, abs=0.3)
 
 
+def test_a_date_is_one_column_whose_parts_add_up(tmp_path):
+    random = np.random.default_rng(0)
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 24 * 300, 3000), "h")
+    log_odds_of = 2 * (when.day_of_week >= 5) + 2 * (when.hour > 17) - 2
+    rows = pd.DataFrame({"when": when, "y": random.logistic(size=3000) < log_odds_of})
+    model = sqlnb.fit(rows, "y", method="tuned")
+    assert {"weekday of when", "hour of when"} <= set(model.effects("when")["column"])
+    saturday = pd.DataFrame({"when": [pd.Timestamp("2024-06-01 20:00")]})
+    [[feature, value]] = model.explain(saturday, top=1).df()[["feature", "value"]].to_numpy()
+    assert (feature, value) == ("when", "2024-06-01 20:00:00")
+    assert model.predict_one({"when": value})["probability"] > 0.75
+    assert model.next_questions({})["expected_information"][0] > 0.1
+    page = model.report(tmp_path / "r.html", rows).read_text(encoding="utf-8")
+    assert "when, by hour" in page and "Saturday" in page
+
+
 def test_each_class_has_a_curve_unless_one_is_positive():
     rows = pd.DataFrame({"x": list("aaabbb"), "y": list("AABBCC")})
     model = sqlnb.fit(rows, "y", method="naive")

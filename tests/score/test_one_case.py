@@ -58,7 +58,7 @@ def test_absent_is_not_the_same_as_known_to_be_missing():
     )
     model = sqlnb.fit(rows[["x", "y"]], "y", method="tuned")
     assert model.predict_one({"x": None})["p_yes"] > 0.9
-    assert model.predict_one({})["p_yes"] == pytest.approx(0.5, abs=0.15)
+    assert model.predict_one({})["p_yes"] == pytest.approx((rows["y"] == "yes").mean())
 
 
 def test_each_class_has_its_own_reasons(clinic):

@@ -39,7 +39,7 @@ def charts_by_class(
                 table.values,
                 {name: table.figures[:, klass] for klass, name in classes.items()},
                 spell,
-                least_span=1,
+                least_span=0 if scale else 1,
             )
             for table in tables
         ]

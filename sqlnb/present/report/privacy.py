@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core import specs
+from sqlnb.core.characters import RUN, STARTS_UNSPACED
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.features.sample import Preview, split_tags
 from sqlnb.features.target import typed_labels
@@ -78,11 +79,11 @@ class Disclosure:
         return name in self._bags
 
     def is_continuous(self, name: str) -> bool:
-        """Whether a column is a number with too many values to list."""
+        """Whether a column is a date, or a number with too many values to list."""
         column = self.card.structure.column[name]
-        if isinstance(column, specs.Derived):
-            return column.formula not in ("weekday", "month")
-        return column.type == "number" and len(self._rows_by_value(name)) > MOST_LISTED_NUMBERS
+        if column.type != "number":
+            return column.type == "time"
+        return len(self._rows_by_value(name)) > MOST_LISTED_NUMBERS
 
     def is_identifier(self, name: str) -> bool:
         structure = self.card.structure
@@ -90,7 +91,9 @@ class Disclosure:
         if isinstance(column, specs.Derived):
             return any(map(self.is_identifier, column.sources))
         rows = self._rows_by_value(name)
-        if column.type == "boolean" or self.is_bag(name) or set(rows.index) <= {"0", "1"}:
+        if self.is_bag(name):
+            return is_personal(name)
+        if column.type == "boolean" or set(rows.index) <= {"0", "1"}:
             return False
         if is_personal(name) or (structure.fitted and structure.fitted.group == name):
             return True
@@ -123,8 +126,7 @@ class Disclosure:
         texts = [text or "" for text in self.sample.readings[name]]
         if isinstance(self._bags[name], specs.Tags):
             return [set(split_tags(text)) for text in texts]
-        words = (re.findall(r"\w+", text.lower() if text.isupper() else text) for text in texts)
-        return [{word for word in row if word == word.lower() and word.isalpha()} for row in words]
+        return [_words(text.lower() if text.isupper() else text) for text in texts]
 
     def named_readings(self, name: str) -> pd.Series:
         """Each sampled row's value, as it is named in the counts."""
@@ -163,6 +165,17 @@ def nameable_groups(keys: pd.DataFrame, rows: pd.Series) -> pd.Series:
         texts = values.astype("string").fillna("").str.replace(_PERIOD, "", regex=True)
         allowed &= texts.map(_is_plain) & (not is_personal(str(name)))
     return allowed
+
+
+def _words(text: str) -> set[str]:
+    """Those in lower case. In a script without spaces, each two characters stand for a word."""
+    words = set()
+    for run in re.findall(RUN, text):
+        if re.match(STARTS_UNSPACED, run):
+            words |= {run[at : at + 2] for at in range(len(run) - 1)}
+        elif run == run.lower() and not any(map(str.isdigit, run)):
+            words.add(run)
+    return words
 
 
 def _least_rows(table_rows: float, *, is_among_many: bool) -> float:

@@ -68,8 +68,9 @@ def calibration(result: Measures, positive: str | None) -> Chart | None:
     bins = bins[bins["weight"] / bins["weight"].sum() * result.rows > LEAST_ROWS - 1e-6]
     if bins.empty:
         return None
-    ends = bins.reindex(columns=["low", "high"]).to_numpy()
-    top = min(1.1 * bins[["predicted", "observed"]].to_numpy().max(), 1) or 1
+    ends = bins[["low", "high"]].to_numpy()
+    highest = bins[["predicted", "observed"]].to_numpy().max()
+    top = 1.15 * highest if 0 < highest < 0.7 else 1
     subject = "the prediction" if positive is None else f"“{positive}”"
     return lines(
         "Calibration",

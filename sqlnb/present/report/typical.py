@@ -8,9 +8,8 @@ import numpy as np
 
 from sqlnb.present.case import Case
 from sqlnb.present.charts import Chart, bars
-from sqlnb.present.numbers import percent
+from sqlnb.present.numbers import percent, signed
 from sqlnb.present.report.by_value import rounded
-from sqlnb.present.report.effects import signed
 from sqlnb.present.report.privacy import LEAST_ROWS, Disclosure
 from sqlnb.score.by_class import evidence_of
 from sqlnb.score.findings import Findings
@@ -41,8 +40,11 @@ def _explained(
     findings = Findings.of({name: x for name, x in usual.items() if x is not None}, card.structure)
     found, evidence = evidence_of(card, findings)
     strength = np.abs(evidence[:, klass])
+    # A rule's name may hold a rare value, and these words are in no order that makes pairs.
     rules = [feature.name for feature in card.structure.features if feature.kind == "rule"]
-    strength[found["feature"].isin(rules)] = 0  # a rule's name may hold a rare value
+    texts = [name for name in findings.given if shown.is_bag(name) and isinstance(usual[name], str)]
+    is_phrase = found["feature"].isin(texts) & found["value"].astype(str).str.contains(" ")
+    strength[found["feature"].isin(rules) | is_phrase] = 0
     strongest = [
         at for at in np.argsort(-strength, kind="stable")[:REASONS] if strength[at] > 0.005
     ]
@@ -63,12 +65,12 @@ def _usual(shown: Disclosure, name: str, members: np.ndarray) -> Any:
     column = shown.card.structure.column[name]
     if shown.is_bag(name):
         return _usual_tokens(shown, name, members, as_text=column.type == "text")
+    if column.type == "time":
+        return None
     if shown.is_continuous(name):
         numbers, span = shown.sample.readings[name][members], shown.span(name)
         is_known = span and np.isfinite(numbers).sum() >= LEAST_ROWS
         return rounded(np.nanmedian(numbers), span) if span and is_known else None
-    if column.type == "time":
-        return None
     rows = shown.named_readings(name)[members].value_counts()
     rows = rows[(rows >= LEAST_ROWS) & rows.index.isin(shown.values(name).index)]
     return rows.idxmax() if len(rows) else None

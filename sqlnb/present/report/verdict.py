@@ -10,7 +10,7 @@ from sqlnb.present.report.decisions import gains
 
 RARE = 0.15  # below this prevalence, accuracy says little
 SHORTLISTS = (0.01, 0.05, 0.1, 0.2, 0.3)  # shares of the rows
-_RANKING = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0, "only weakly"))
+_RANKING = ((0.9, "very good"), (0.8, "good"), (0.7, "fair"), (0, "weak"))
 
 
 class Headline(NamedTuple):
@@ -36,7 +36,7 @@ def verdict(result: Measures, positive: str | None) -> str:
         flagged, found = _shortlist(result)
         shortlist = f"the {flagged:.0%} of rows that it scores highest"
         detail = f"{shortlist} hold {percent(found, 0)} of the cases"
-    return f"The model tells “{positive}” from the rest {how}: {detail}{_reservation(result)}."
+    return f"The model is {how} at picking out “{positive}”: {detail}{_reservation(result)}."
 
 
 def can_rank(result: Measures) -> bool:
@@ -67,7 +67,7 @@ def headlines(result: Measures) -> list[Headline]:
             return percent(value) if is_share else decimal(value)
 
         ends = interval(*result.intervals.get(metric, (np.nan, np.nan)), as_percent=is_share)
-        remark = f"95% interval {ends}" if ends else ""
+        remark = f"95% CI {ends}" if ends else ""
         if metric in result.baseline and not (ends and metric == "auc"):
             remark = f"{spell(result.baseline[metric])} with no model"
         return Headline(name, spell(getattr(result, metric)), remark)
