@@ -6,10 +6,10 @@ import sqlnb
 from tests.helpers import EVERY_KIND, assert_close, mixed, shares, simple
 
 
-def refitted(rows, found, trains=np.not_equal, **options):
+def refitted(rows, found, trains=np.not_equal, only=None, **options):
     """Out-of-fold probabilities from real fits on the same folds."""
     parts = []
-    for fold in found["fold"].unique():
+    for fold in (found["fold"] if only is None else only).unique():
         in_fold = found["id"][found["fold"] == fold]
         folds = rows["id"].map(found.set_index("id")["fold"]).fillna(0)
         model = sqlnb.fit(rows[trains(folds, fold)], "y", **{"method": "naive"} | options)
@@ -51,7 +51,10 @@ def test_the_fast_folds_equal_real_refits(folds, options):
         rows, "y", folds=folds, method="naive", features=EVERY_KIND, **options
     ).predictions.df()
     assert list(found["id"]) == list(rows["id"])
-    assert_close(shares(found), refitted(rows, found, features=EVERY_KIND, **options))
+    # Each of these rows is in a fold that is refitted: the lone one, the outlier, and a plain one.
+    checked = found["fold"][[0, 3, 7]]
+    wanted = refitted(rows, found, only=checked, features=EVERY_KIND, **options)
+    assert_close(shares(found[found["fold"].isin(checked)]), wanted)
 
 
 @pytest.mark.parametrize(

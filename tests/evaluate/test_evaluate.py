@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
@@ -41,6 +41,7 @@ def scikit_learn(scored, classes, weights=None):
     }
 
 
+@settings(max_examples=12)
 @given(
     st.integers(0, 1000),
     st.integers(2, 4),

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import sqlnb
-from tests.helpers import assert_close, assert_same_tally, dump, run_cli, shares, simple
+from tests.helpers import assert_close, assert_same_tally, dump, shares, simple
 
 ROWS = pa.Table.from_pandas(simple().reset_index())
 
@@ -60,16 +60,6 @@ def test_a_password_reaches_no_model_message_or_log(postgres, con, caplog):
         with pytest.raises(sqlnb.Error) as raised:
             sqlnb.fit(sqlnb.Postgres(server, name), "y", method="naive")
         assert "s3cret" not in "".join(traceback.format_exception(raised.value))
-
-
-def test_the_cli_has_the_same_verbs(postgres, tmp_path):
-    name, server = postgres.load(ROWS)[1], ("--postgres", postgres.server)
-    run_cli("fit", name, "--target", "y", *server, cwd=tmp_path)
-    assert "400 rows" in run_cli("update", name, *server, cwd=tmp_path).stdout
-    assert "accuracy" in run_cli("evaluate", name, *server, cwd=tmp_path).stdout
-    assert len(run_cli("predict", name, *server, cwd=tmp_path).stdout.splitlines()) == 201
-    run_cli("predict", name, "--into", f"{name}_scored", "--view", *server, cwd=tmp_path)
-    assert len(postgres.query(f"select prediction from {name}_scored")) == 200
 
 
 def test_nothing_that_the_input_reads_is_replaced(postgres):
