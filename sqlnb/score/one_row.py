@@ -9,13 +9,10 @@ from sqlnb.core.scorecard import Scorecard, safe_log
 from sqlnb.engine.database import explained, scratch
 from sqlnb.engine.execute import execute
 from sqlnb.engine.templates import Sql, engine, macros, quoting
-from sqlnb.features.expressions import Expressions
 from sqlnb.methods.trees import partial
 from sqlnb.score.by_class import readings_of
-from sqlnb.score.decide import Outcome
 from sqlnb.score.findings import Finding, Findings, knowing
-from sqlnb.score.inline import Terms
-from sqlnb.score.predict import Output, finish
+from sqlnb.score.predict import Output, predict_sql
 from sqlnb.sources import Field, Header
 
 MOST_PLANS = 100
@@ -62,10 +59,7 @@ class RowScorer:
         families = {name: findings.of_column(name).family for name in names}
         fields = [Field(name, family, _SQL_TYPES[family]) for name, family in families.items()]
         row = self._sql.row([(field.name, Sql(field.sql_type)) for field in fields])
-        read = Expressions(card.structure, Header(tuple(fields)), "duckdb", strict=True)
-        # A join would hash its whole vocabulary for every case. A list is made once, in the plan.
-        terms = Terms(read, [card], relative=not output.log_scores, may_join=False)
-        query = finish(card.snapshot, Outcome(terms, terms.scores()), row, output)
+        query = predict_sql(card, row, Header(tuple(fields)), "duckdb", output)
         plan = Plan(len(self._plans), list(families))
         execute(self._con, self._sql.prepare(plan.number, query))
         self._plans[key] = plan
