@@ -203,3 +203,16 @@ def engine(request):
     usual = DuckDB() if name == "duckdb" else request.getfixturevalue(name)
     with usual.unusual() if settings == "unusual" else nullcontext(usual) as chosen:
         yield chosen
+
+
+# For a test that is slow on Spark: each engine once, under its unusual settings.
+each_engine_once = pytest.mark.parametrize(
+    "engine",
+    [
+        pytest.param(
+            (name, "unusual"), id=name, marks=[pytest.mark.xdist_group("spark")] * (name == "spark")
+        )
+        for name in ("duckdb", "spark", "postgres")
+    ],
+    indirect=True,
+)

@@ -14,7 +14,7 @@
 {%- elif family == "boolean" %}{{ boolean_words(engine.text(x), column.booleans) }}
 {%- elif family == "time" and column.cleaned %}{{ engine.bytewise(engine.moment_text(x)) }}
 {%- elif family %}{{ engine.bytewise(engine.text(x)) }}
-{%- else %}case when {{ engine.is_fraction(x) }} then {{ fraction_text(x, engine.any_double(x), column) }}
+{%- else %}case when {{ engine.is_fraction(x) }} then {{ fraction_text(x, engine.fraction(x), column) }}
 {%- if column.booleans != ("false", "true") %} when {{ engine.is_boolean(x) }} then {{ boolean_words(engine.text(x), column.booleans) }}{% endif %}
 {%- if column.cleaned %} when {{ engine.is_moment(x) }} then {{ engine.bytewise(engine.moment_text(x)) }}{% endif %} else {{ engine.bytewise(engine.text(x)) }} end
 {%- endif %}
@@ -47,9 +47,12 @@ case when {{ engine.is_plain(text) }} then {{ text }} else {{ clean(text) }} end
 {% macro clean_each(list) %}{{ engine.each(list, word("__nb_tag"), clean_if_needed(word("__nb_tag"))) }}{% endmacro %}
 
 {# Text as it is, unless it spells "missing", which text that is long and not padded cannot. #}
-{% macro document(text, absent, longest) -%}
-case when length({{ text }}) > {{ (longest + 16) | integer }} and {{ text }} not like '% ' then {{ text }} when {{ engine.position(absent, clean_if_needed(text)) }} is null then {{ text }} end
+{% macro document(text, absent, longest, refusal) -%}
+case when {{ length(text) }} > {{ limits.TEXT | integer }} then {{ engine.text(refusal) }}
+             when {{ length(text) }} > {{ (longest + 16) | integer }} and {{ text }} not like '% ' then {{ text }}
+             when {{ engine.position(absent, clean_if_needed(text)) }} is null then {{ text }} end
 {%- endmacro %}
+{% macro length(text) %}length({{ text }}){% endmacro %}
 
 {% macro rewritten(text, rewrites) -%}
 {% for _ in rewrites %}replace({% endfor %}{{ text }}{% for old, new in rewrites %}, {{ old | string }}, {{ new | string }}){% endfor %}

@@ -64,7 +64,7 @@ select * from ({{ tokens }}) as any_tokens
 {% macro token_list(x, feature) -%}
 {% if feature.kind != "text" %}{{ x }}
 {%- elif feature.has_pieces %}{{ flattened(once_each(runs(x, feature), feature), pieces_of(WORD)) }}
-{%- elif feature.tokens == "pairs" %}{{ once_each(pairs(engine.split(engine.replace_all(spaced(x, feature, cut_up=false), "[0-9]", "#"))), feature) }}
+{%- elif feature.tokens == "pairs" %}{{ once_each(pairs(engine.split(engine.replace_all(spaced(x, cut_up=false), "[0-9]", "#"))), feature) }}
 {%- elif feature.ngrams == 1 %}{{ once_each(single_words(x, feature), feature) }}
 {%- else %}{{ once_each(engine.let({"__nb_words": engine.without_blanks(runs(x, feature))}, with_ngrams(x, feature)), feature) }}
 {%- endif %}
@@ -73,32 +73,25 @@ select * from ({{ tokens }}) as any_tokens
 {% macro once_each(tokens, feature) %}{{ engine.distinct_texts(tokens) if feature.distinct else tokens }}{% endmacro %}
 
 {% macro runs(x, feature) -%}
-{{ engine.alphanumeric_runs(x) if feature.tokens == "alphanumeric" else engine.split(spaced(x, feature, cut_up=false)) }}
+{{ engine.alphanumeric_runs(x) if feature.tokens == "alphanumeric" else engine.split(spaced(x, cut_up=false)) }}
 {%- endmacro %}
 
 {% macro single_words(x, feature) -%}
-{{ engine.split(spaced(x, feature, cut_up=true)) if feature.tokens == "characters" else runs(x, feature) }}
+{{ engine.split(spaced(x, cut_up=true)) if feature.tokens == "characters" else runs(x, feature) }}
 {%- endmacro %}
 
 {# The runs with spaces between them. Most text is simple, and blanking its separators takes a
    fraction of the time. #}
-{% macro spaced(x, feature, cut_up) -%}
+{% macro spaced(x, cut_up) -%}
 {% set narrow = engine.translate(engine.fold_case(engine.compose(x)), characters.WIDE, characters.NARROW) %}
 {% set found = engine.matches_of(narrow, characters.RUN) %}
 case
-            when length({{ x }}) > {{ limits.TEXT | integer }} then {{ engine.text(too_long(x, feature.column)) }}
             when {{ is_simple(x) }} then {{ engine.replace_all(engine.fold_case(x), characters.BETWEEN_RUNS, " ") }}
             else {{ engine.joined(engine.each(found, WORD, engine.joined(words_of(WORD))) if cut_up else found) }}
         end
 {%- endmacro %}
 
 {% macro is_simple(x) %}({{ engine.is_ascii(x) }} or not {{ engine.has_match(x, characters.NOT_SIMPLE) }}){% endmacro %}
-
-{% macro too_long(x, column) -%}
-{% set before, after = limits.long_text_message(column) %}
-{% set message %}concat({{ ("sqlnb: " ~ before) | string }}, length({{ x }}), {{ after | string }}){% endset %}
-{{ engine.fail(message) }}
-{%- endmacro %}
 
 {% macro with_ngrams(x, feature) -%}
 {% set cut_up %}case when {{ is_simple(x) }} then {{ WORDS }} else {{ flattened(WORDS, words_of(WORD)) }} end{% endset %}

@@ -1,5 +1,7 @@
 """The stated limits, and the refusal that names the likely mistake."""
 
+from collections.abc import Iterable
+
 from sqlnb.errors import LimitError
 
 CLASSES = 2_000
@@ -54,9 +56,10 @@ def check_values(feature: str, values: int) -> None:
         )
 
 
-def check_text(column: str, length: int) -> None:
-    if length > TEXT:
-        raise LimitError(str(length).join(long_text_message(column)))
+def check_texts(column: str, values: Iterable[object]) -> None:
+    longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+    if longest > TEXT:
+        raise LimitError(str(longest).join(long_text_message(column)))
 
 
 def long_text_message(column: str) -> tuple[str, str]:

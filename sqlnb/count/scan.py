@@ -164,7 +164,7 @@ def _refuse_unreadable(structure: Structure, weight: str | None, problems: pd.Da
 def _check_limits(structure: Structure, classes: int, counts: pd.DataFrame, rows: int) -> None:
     limits.check_classes(structure.target.name, classes, len(structure.features))
     if len(counts) and (lengths := counts["value"].str.len()).max() > limits.TEXT:
-        limits.check_text(counts["feature"][lengths.idxmax()], lengths.max())
+        limits.check_texts(counts["feature"][lengths.idxmax()], counts["value"])
     if rows > limits.VALUES or rows * classes > limits.CELLS:
         sizes = counts.groupby("feature")["value"].nunique()
         limits.check_values(str(sizes.idxmax()), int(sizes.max()))

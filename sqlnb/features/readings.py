@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from sqlnb.core import limits
 from sqlnb.core.missing import LARGEST, LONG_NUMBER, MISSING_SPELLINGS
 from sqlnb.core.specs import Column, Derived, Tags, Text
 from sqlnb.core.structure import Structure
@@ -104,13 +105,18 @@ class Readings:
     def document(self, feature: Text | Tags) -> Sql:
         """The reading that a bag's tokens come from. Text is left for the tokeniser to clean."""
         column = self._as_sourced(self.structure.column[feature.column])
-        is_words = isinstance(feature, Text) and feature.tokens != "alphanumeric"
-        if not is_words or column.rewrites or not column.missing:
+        if not isinstance(feature, Text) or feature.tokens == "alphanumeric" or column.rewrites:
             return self.reading(feature.column)
-        longest = max(map(len, column.missing))
-        text = self._read.document(self.written(column), self._spellings(column.missing), longest)
+        text, missing = self.written(column), column.missing or ("",)
+        before, after = limits.long_text_message(column.name)
+        too_long = self._read.refusal(
+            self._read.length(text), f"sqlnb: {before}", after, self.steps.is_expression
+        )
+        present = self._read.document(
+            text, self._spellings(missing), max(map(len, missing)), too_long
+        )
         with self.steps.about(column.name):
-            return self.steps.define("values_read", "document", text)
+            return self.steps.define("values_read", "document", present)
 
     def look_up(self, column: Column, find: Callable[[Sql], Sql]) -> Sql:
         """`find(reading)`, where `find` searches the model's own values and is NULL on a miss.

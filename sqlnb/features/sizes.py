@@ -1,6 +1,6 @@
 """How many values a feature has, found out before counting them could exhaust the memory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,6 @@ def rough_distinct(source: Source, names: Sequence[str]) -> dict[str, tuple[int,
     sql = render("features/distinct.sql", source.dialect, source=source.table, names=names)
     found = source.fetch(sql).iloc[0].tolist()
     return dict(zip(names, zip(found[::2], found[1::2])))
-
-
-def refuse_long_texts(column: str, values: Iterable[object]) -> None:
-    longest = max((len(value) for value in values if isinstance(value, str)), default=0)
-    limits.check_text(column, longest)
 
 
 def refuse_huge_features(

@@ -19,7 +19,7 @@ from sqlnb.features.profile import Profile
 from sqlnb.features.requested import as_requested
 from sqlnb.features.sample import take_sample
 from sqlnb.features.selection import Selection
-from sqlnb.features.sizes import ESTIMATE_ERROR, refuse_long_texts, rough_distinct
+from sqlnb.features.sizes import ESTIMATE_ERROR, rough_distinct
 from sqlnb.features.target import choose_target, has_label
 from sqlnb.sources import Field, Source
 
@@ -69,7 +69,7 @@ class Survey:
         self._refuse_idle_options()
         for column in (*self.structure.columns, self.target.column):
             if column.type == "text":
-                refuse_long_texts(column.name, self._raw[column.name].values)
+                limits.check_texts(column.name, self._raw[column.name].values)
 
     @property
     def structure(self) -> Structure:

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sqlnb.core import limits
 from sqlnb.core.specs import Tags, Text
-from sqlnb.engine.database import compute, explained
+from sqlnb.engine.database import compute
 from sqlnb.engine.templates import Sql, macros
 
 
@@ -42,6 +43,7 @@ def token_counts(feature: Text | Tags, texts: np.ndarray, least_texts: int = 1) 
     """
     sql = macros("features/sample_tokens.sql")
     codes, distinct = pd.factorize(np.where(pd.isna(texts), "", texts))
+    limits.check_texts(feature.column, distinct)
     if isinstance(feature, Tags):
         found = _counted(sql.tags(), distinct)
     elif feature.has_pieces:
@@ -59,8 +61,7 @@ def _counted(sql: Sql, texts: np.ndarray) -> TokenCounts:
     from scipy.sparse import csr_array  # slow to import, and most tables have no text
 
     table = {"place": np.arange(len(texts), dtype=np.int32), "text": texts}
-    with explained():
-        found = compute(sql, {"texts": table})
+    found = compute(sql, {"texts": table})
     places = np.concatenate([np.empty(0, dtype=np.int32), *found["places"]])
     columns = np.repeat(np.arange(len(found["value"])), found["occurrences"].astype(np.intp))
     shape = len(texts), len(found["value"])

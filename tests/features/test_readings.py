@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sqlnb
+from tests.engines import each_engine_once
 from tests.helpers import assert_close, assert_same_tally, shares
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlnb.Notice")
@@ -77,6 +78,7 @@ def test_a_table_gives_one_model_and_one_score_in_every_format(con, tmp_path, ce
             assert_close(shares(con.sql(f"from nb_model.predict('{source}')")), wanted)
 
 
+@each_engine_once
 def test_every_engine_reads_by_the_rule(engine):
     rows = table_of(cycled(60))
     clean = tidied(rows)
@@ -100,6 +102,7 @@ def view_in(engine, query):
     return engine.con.view(name) if is_local else sqlnb.Postgres(engine.server, name), name
 
 
+@each_engine_once
 def test_every_engine_keeps_long_codes_and_instants_apart(engine):
     text = {"duckdb": "timestamptz", "postgres": "timestamptz", "spark": "timestamp"}[
         engine.dialect
@@ -107,17 +110,18 @@ def test_every_engine_keeps_long_codes_and_instants_apart(engine):
     _, name = engine.load(pa.table({"n": [0, 1] * 5}))
     columns = f"""cast('12345678901234567890' as decimal(20, 0)) + cast(n as int) as code,
         9007199254740992 + n as big,
-        cast(concat('2024-03-01 0', n, ':00:00+02:00') as {text}) as seen, n as y"""
+        cast(concat('2024-03-01 0', n, ':00:00+02:00') as {text}) as seen,
+        cast(concat('2024-03-0', n + 1) as date) as due, n as y"""
     source, view = view_in(engine, f"select {columns} from {name}")
-    model = sqlnb.fit(source, "y", method="naive", features=["code", "big", "seen"])
+    model = sqlnb.fit(source, "y", method="naive", features=["code", "big", "seen", "due"])
     assert set(model.counts["value"]) == {
         *("12345678901234567890", "12345678901234567891", "9007199254740992", "9007199254740993"),
-        *("2024-02-29 22:00:00+00", "2024-02-29 23:00:00+00"),
+        *("2024-02-29 22:00:00+00", "2024-02-29 23:00:00+00", "2024-03-01", "2024-03-02"),
     }
     scored = engine.query(
         f"select probability from ({model.to_sql(view, dialect=engine.dialect)}) as t"
     )
-    assert_close(scored["probability"], 6**3 / (6**3 + 1))
+    assert_close(scored["probability"], 6**4 / (6**4 + 1))
 
 
 def test_an_instant_is_the_same_category_in_another_time_zone(con):

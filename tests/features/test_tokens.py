@@ -22,6 +22,7 @@ from sqlnb.features.tokens import token_counts
 from sqlnb.methods import estimate
 from sqlnb.score.predict import Output, predict
 from sqlnb.sources import Reading, open_source
+from tests.engines import each_engine_once
 from tests.helpers import assert_close, assert_same_tally, shares
 
 WORDS = {
@@ -72,6 +73,7 @@ def test_any_text_is_split_as_the_reference_splits_it(text, fields, distinct):
     assert found(text, distinct=distinct, **fields) == Counter(reference.tokens(text, feature))
 
 
+@each_engine_once
 def test_every_engine_counts_and_scores_the_same_tokens(engine):
     texts = [*WORDS, "N/A", None, "é e é " * 60]
     rows = pd.DataFrame(dict.fromkeys(BAGS, texts)).assign(y=np.arange(len(texts)) % 2)
@@ -124,6 +126,7 @@ def test_a_text_past_the_limit_is_refused(kind):
     ("column", "options"),
     [
         ("if(i % 2 = 0, 'unknown', 'u' || i)", {"method": "naive"}),
+        ("if(i % 3 = 0, 'unknown', 'u' || i)", {"method": "tuned"}),
         ("'an order for the customer c' || i", {"method": "naive"}),
         ("array_to_string([hash(i, k) % 50 for k in range(9)], ' ')", {"ngrams": 5}),
     ],

@@ -45,6 +45,8 @@ floor(case when {{ is_moment(x) }} then epoch(try_cast({{ x }} as timestamptz))
 {# Whether `moment_text` differs from `text`. #}
 {% macro is_moment(x) %}typeof({{ x }}) = 'TIMESTAMP WITH TIME ZONE'{% endmacro %}
 {% macro any_double(x) %}{{ double(x) }}{% endmacro %}
+{# The same, in a branch that must also bind for a date. #}
+{% macro fraction(x) %}{{ engine.any_double(x) }}{% endmacro %}
 
 {% macro list(items) %}[{{ items | commas }}]{% endmacro %}
 {% macro split(text) %}string_split({{ text }}, ' '){% endmacro %}

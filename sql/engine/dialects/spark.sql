@@ -19,6 +19,7 @@ case when {{ text }} is not null then reflect('com.ibm.icu.text.Normalizer', 'co
 {%- endmacro %}
 
 {# A column of any type can be cast to a variant, and a variant to any type. #}
+{% macro fraction(x) %}try_cast(cast({{ x }} as variant) as double){% endmacro %}
 {% macro moment_text(x) -%}
 case when {{ is_moment(x) }} then concat(cast(timestampadd(microsecond, unix_micros(try_cast(cast({{ x }} as variant) as timestamp)), timestamp_ntz'1970-01-01 00:00:00') as string), '+00') else {{ text(x) }} end
 {%- endmacro %}

@@ -11,6 +11,7 @@ from sqlnb.count.scan import class_sizes, count
 from sqlnb.errors import notify
 from sqlnb.features.kinds import SHORT_TEXT
 from sqlnb.features.sample import Sample, stratified_sample
+from sqlnb.features.sizes import refuse_huge_features
 from sqlnb.methods.protocol import Chosen
 from sqlnb.methods.tuned.groups import find_group, group_codes, naming
 from sqlnb.methods.tuned.outcome import named_features, tuned_structure
@@ -43,6 +44,9 @@ def tune_structure(source: Source, surveyed: Structure, options: Options) -> Cho
     tuner = Tuner(sample, structure.features, wanted, groups, options.seed, bags)
     tuner.search()
     features = named_features(tuner, structure)
+    readings = {name: values.to_numpy() for name, values in sample.frame.items()}
+    chosen = structure.with_features(features.values())
+    refuse_huge_features(source, chosen, readings, float(sample.expansion.mean()))
     counted = None
     # The source's counts cannot leave out a whole group, of which the sample has only some rows.
     if len(sample.labels) < sum(sizes.values()) and group is None:

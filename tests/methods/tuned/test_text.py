@@ -55,6 +55,8 @@ def test_words_pairs_and_pieces_each_pay(model, rows):
 
 def test_every_way_to_score_agrees_with_the_reference(model, rows):
     assert model.verify(rows[:100]).ok
+    query = "select nb_model.score(r).p_true as p from (select 'good' as note) as r where p > 0.5"
+    assert model.con.sql(query).fetchall()
 
 
 def test_a_token_that_one_row_has_stays_in_the_counts_alone(model, rows, tmp_path):
