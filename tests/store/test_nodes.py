@@ -20,7 +20,8 @@ def test_trees_are_read_back_from_the_one_copy_of_their_splits(con):
     trees = model.snapshot.structure.features
     assert {1e100, ()} <= {split.test for tree in trees for split in tree.splits}
     assert sqlnb.load(con=con).snapshot.structure.features == trees
-    assert con.sql("select max(len(specification)) from nb_model.features").fetchall()[0][0] < 50
+    in_json = "select distinct specification ->> 'splits' from nb_model.features"
+    assert con.sql(in_json).fetchall() == [("[]",)]
 
 
 def test_the_table_reads_as_the_tree(con):
