@@ -28,6 +28,7 @@ from sqlnb.methods import METHODS, fit_options
 from sqlnb.methods.learn import declared_text, learn, require_two_classes, survey_of
 from sqlnb.model import Model
 from sqlnb.present.results import CrossValidation
+from sqlnb.score.one_row import warm_up
 from sqlnb.sources import Reading, in_duckdb, open_source
 from sqlnb.store.catalog import model_names
 from sqlnb.store.changes import require_additive, with_settings
@@ -239,6 +240,7 @@ def load(name: str = "model", con: Database = None, *, read_only: bool = False) 
         raise OptionError('Say where the model is, as in load("churn", con="models.duckdb").')
     with open_store(con, name, create=False, read_only=read_only) as store:
         store.read()
+        warm_up()
         return Model(store)
 
 

@@ -66,6 +66,12 @@ class RowScorer:
         return plan
 
 
+def warm_up() -> None:
+    """Compile the templates that scoring uses, which takes longer than planning a case does."""
+    for template in ("features/reading", "features/features", "score/scoring", "engine/steps"):
+        macros(f"{template}.sql")
+
+
 def _as_priors(card: Scorecard, findings: Findings) -> Scorecard:
     """A card that starts at what trees make of some findings, and has nothing to add."""
     [shares] = partial.class_shares(card.snapshot, readings_of(findings))
