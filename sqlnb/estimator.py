@@ -31,11 +31,13 @@ from sqlnb.methods import estimate, fit_options, method_for, method_named
 from sqlnb.methods.learn import learn
 from sqlnb.model import Model
 from sqlnb.score.predict import Output, predict
-from sqlnb.sources import Reading, Source, in_duckdb, open_source
+from sqlnb.sources import Reading, in_duckdb, open_source
 from sqlnb.store.changes import require_additive
 from sqlnb.store.store import open_store
 
 _WEIGHT, _PREFIX = "sample weight of sqlnb", "output of sqlnb: "
+ENOUGH_ROWS = 20_000  # to choose a structure on for good
+GROWTH = 1.5  # of the rows, after which it is chosen again
 
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
@@ -93,29 +95,38 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> NaiveBayesClassifier:
-        self._set_classes(np.unique(self._start(X, y, sample_weight)))
+        rows, target = self._first_rows(X, y, sample_weight)
+        self._learn_anew(rows, target)
+        self._early: list[pd.DataFrame] = []
+        self._set_classes(np.unique(column_or_1d(y)))
         return self
 
     @available_if(lambda self: not method_named(method_for(self.get_params())).not_additive_because)
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> NaiveBayesClassifier:
-        """Learn from more rows. The first call chooses the structure, so make it typical."""
+        """Learn from more rows.
+
+        A structure that depends on the labels is chosen again as the first 20,000 rows arrive,
+        and until then the estimator holds those rows. Any other is chosen by the first call.
+        """
         if classes is not None or hasattr(self, "classes_"):
             _check_partial_fit_first_call(self, classes)
-        if not hasattr(self, "snapshot_"):
-            labels = self._start(X, y, sample_weight)
-        else:
+        if hasattr(self, "snapshot_"):
             require_additive(self.snapshot_, "update")
-            structure = self.snapshot_.structure
-            source, labels = self._labelled(
-                self._frame(X, reset=False), y, sample_weight, structure.target.name
-            )
-            batch = count_batch(
-                "more", source, structure, None if sample_weight is None else _WEIGHT
-            )
-            self._keep(self.snapshot_.with_tally(add([self.snapshot_.tally, batch.tally])))
+            target = self.snapshot_.structure.target.name
+            rows = _labelled(self._frame(X, reset=False), y, sample_weight, target)
+            self._learn_more(rows, target)
+        else:
+            rows, target = self._first_rows(X, y, sample_weight)
+            self._learn_anew(rows, target)
+            options = fit_options(self.get_params())
+            self._early = [rows] if method_named(options.method).uses_labels(options) else []
+        labels = np.unique(column_or_1d(y))
         self._set_classes(np.union1d(getattr(self, "classes_", labels), labels))
+        has_every_class = len(self.snapshot_.classes) == len(self.classes_)
+        if self._chosen_on >= (ENOUGH_ROWS if has_every_class else 10 * ENOUGH_ROWS):
+            self._early = []
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -160,24 +171,41 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         self._labels = preview(source, structure, None, complete=True).labels
 
-    def _start(self, X: Any, y: Any, sample_weight: Any) -> np.ndarray:
+    def _first_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, str]:
+        """The rows with their labels, and the name of that column."""
         frame, target = self._frame(X, reset=True), str(getattr(y, "name", None) or "class")
         while target.lower() in frame.columns.str.lower():
             target += "_"
-        source, labels = self._labelled(frame, y, sample_weight, target)
-        given = self.get_params()
-        if given["features"] is None and not given["exclude"] and not hasattr(X, "columns"):
-            given["features"] = list(frame.columns)  # an array has no identifiers to leave out
-        weighted = fit_options(
-            given | {"sample_weight": None if sample_weight is None else _WEIGHT}
-        )
+        self._is_array = not hasattr(X, "columns")
+        return _labelled(frame, y, sample_weight, target), target
+
+    def _learn_anew(self, rows: pd.DataFrame, target: str) -> None:
+        given, source = self.get_params(), open_source(rows, scratch(), Reading())
+        if given["features"] is None and not given["exclude"] and self._is_array:
+            # An array has no identifiers to leave out.
+            given["features"] = [name for name in rows if name not in (target, _WEIGHT)]
+        weighted = fit_options(given | {"sample_weight": _WEIGHT if _WEIGHT in rows else None})
         use = method_named(weighted.method).column_use(weighted)
         # scikit-learn compares predictions with the labels exactly as they were given.
         learned = learn(source, Survey(source, target, weighted, use, exact_labels=True))
         self._keep(
             Snapshot.of(learned.structure, fit_options(given).settings, learned.counted.tally())
         )
-        return labels
+        self._chosen_on = len(rows)
+
+    def _learn_more(self, rows: pd.DataFrame, target: str) -> None:
+        if self._early and sum(map(len, self._early)) + len(rows) >= GROWTH * self._chosen_on:
+            every = pd.concat([*self._early, rows], ignore_index=True).fillna({_WEIGHT: 1})
+            self._learn_anew(every, target)
+            self._early = [every]
+            return
+        source, snapshot = open_source(rows, scratch(), Reading()), self.snapshot_
+        batch = count_batch(
+            "more", source, snapshot.structure, _WEIGHT if _WEIGHT in rows else None
+        )
+        self._keep(snapshot.with_tally(add([snapshot.tally, batch.tally])))
+        if self._early:
+            self._early.append(rows)
 
     def _keep(self, snapshot: Snapshot) -> None:
         self.snapshot_, self.card_ = snapshot, estimate(snapshot)
@@ -193,20 +221,18 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(frame.shape[1])])
         return frame.set_axis(list(names), axis=1)
 
-    def _labelled(
-        self, frame: pd.DataFrame, y: Any, sample_weight: Any, target: str
-    ) -> tuple[Source, np.ndarray]:
-        if y is None:
-            raise ValueError("This estimator requires y to be passed, but the target y is None.")
-        labels = column_or_1d(y, warn=True)
-        assert_all_finite(labels, input_name="y")
-        check_classification_targets(labels)
-        check_consistent_length(frame, labels)
-        extra = {target: labels}
-        if sample_weight is not None:
-            extra[_WEIGHT] = _check_sample_weight(sample_weight, labels, ensure_non_negative=True)
-        rows = pd.concat([frame, pd.DataFrame(extra, index=frame.index)], axis=1)
-        return open_source(rows, scratch(), Reading()), labels
+
+def _labelled(frame: pd.DataFrame, y: Any, sample_weight: Any, target: str) -> pd.DataFrame:
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y, warn=True)
+    assert_all_finite(labels, input_name="y")
+    check_classification_targets(labels)
+    check_consistent_length(frame, labels)
+    extra = {target: labels}
+    if sample_weight is not None:
+        extra[_WEIGHT] = _check_sample_weight(sample_weight, labels, ensure_non_negative=True)
+    return pd.concat([frame, pd.DataFrame(extra, index=frame.index)], axis=1)
 
 
 def _as_pandas(frame: Any) -> pd.DataFrame:

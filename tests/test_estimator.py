@@ -54,6 +54,17 @@ def test_partial_fit_equals_one_fit_even_with_classes_that_come_late():
     )
 
 
+def test_partial_fit_that_begins_on_a_few_rows_learns_as_well_as_one_fit(monkeypatch):
+    monkeypatch.setattr("sqlnb.estimator.ENOUGH_ROWS", 100)
+    estimator, new = NaiveBayesClassifier(), simple(seed=1, classes=3)
+    for rows in np.split(np.arange(200), [1, 5, 40, 50, 150]):
+        estimator.partial_fit(X.iloc[rows], Y.iloc[rows], classes=["k0", "k1", "k2"])
+    assert estimator.snapshot_.tally.rows == 200
+    assert not estimator._early  # no row is held any more
+    whole = NaiveBayesClassifier().fit(X, Y)
+    assert estimator.score(new[X.columns], new["y"]) > whole.score(new[X.columns], new["y"]) - 0.05
+
+
 def test_it_works_in_a_pipeline_and_a_grid_search():
     pipeline = make_pipeline(FunctionTransformer(), NaiveBayesClassifier())
     search = GridSearchCV(

@@ -1,18 +1,21 @@
 {# Each kind of feature as an expression over readings. A code counts from 1, and is NULL where
    the feature gives no evidence. #}
 
+{# A long list of cuts is searched a block at a time, which is as quick as halving it, and is
+   planned sooner. #}
 {% macro binned(x, feature) -%}
-{% set ranges = feature.cuts | length + 1 %}
+{% set block = 8 if feature.cuts | length < 64 else 32 %}
 case when {{ x }} is null then {{ (feature.values | length) | integer if feature.missing_is_value else word("null") }}
-{%- if feature.spike is not none %} when {{ x }} = {{ feature.spike | double }} then {{ (ranges + 1) | integer }}{% endif %} else {{ search(x, feature.cuts, 1) }} end
+{%- if feature.spike is not none %} when {{ x }} = {{ feature.spike | double }} then {{ (feature.cuts | length + 2) | integer }}{% endif %}
+{%- for cuts in feature.cuts | batch(block) %}
+{% set first = loop.index0 * block + 1 %}
+{% if loop.last %}{{ below(x, cuts, first) }}
+{%- else %} when {{ x }} < {{ cuts[-1] | double }} then case{{ below(x, cuts[:-1], first) }} else {{ (first + block - 1) | integer }} end{% endif %}
+{%- endfor %} else {{ (feature.cuts | length + 1) | integer }} end
 {%- endmacro %}
 
-{# A binary search, so that 32 bins take five comparisons. #}
-{% macro search(x, cuts, first) -%}
-{% if cuts %}
-{% set middle = cuts | length // 2 %}
-case when {{ x }} < {{ cuts[middle] | double }} then {{ search(x, cuts[:middle], first) }} else {{ search(x, cuts[middle + 1:], first + middle + 1) }} end
-{%- else %}{{ first | integer }}{% endif %}
+{% macro below(x, cuts, first) -%}
+{% for cut in cuts %} when {{ x }} < {{ cut | double }} then {{ (first + loop.index0) | integer }}{% endfor %}
 {%- endmacro %}
 
 {% macro bernoulli(x) %}case when {{ x }} > 0 then 2 when {{ x }} <= 0 then 1 end{% endmacro %}

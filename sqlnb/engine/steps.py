@@ -21,6 +21,7 @@ FIRST_STEPS = (
     "values_read",
     "derived",
     "feature_values",
+    "part_names",
     "combinations",
     "feature_keys",
     "lookups",

@@ -30,7 +30,7 @@ class Expressions(Readings):
     def category(self, feature: specs.Categorical | specs.Cross) -> tuple[Sql, Column]:
         """An open or crossed feature's value, and the column type in which to compare it."""
         if isinstance(feature, specs.Cross):
-            name = self.cross_name(feature, list(map(self.part_name, feature.parts)))
+            name = self._feature.joined(list(map(self.part_name, feature.parts)), crosses.SEPARATOR)
             return self.steps.define("combinations", "cross", name), Column(feature.name, "text")
         column = self.structure.column[feature.column]
         if not feature.missing_is_value:
@@ -39,19 +39,22 @@ class Expressions(Readings):
         return self.steps.define("feature_values", "category", named), replace(column, type="text")
 
     def part_name(self, part: specs.Binned | specs.Categorical) -> Sql:
+        """A row's value in one part of a cross, as it stands in the name of the whole."""
         if isinstance(part, specs.Binned):
-            return self.name_of_code(part, self.code(part))
-        value, column = self.category(part)
-        return self.name_of(column, value)
+            name = self.name_of_code(part, self.code(part))
+        else:
+            value, column = self.category(part)
+            name = self.name_of(column, value)
+        with self.steps.about(part.column):
+            return self.steps.define("part_names", "name", self._escaped(part, name))
 
-    def escaped(self, part: specs.Binned | specs.Categorical, name: Sql) -> Sql:
-        """The name of a part's value, as it stands in that of a cross."""
+    def _escaped(self, part: specs.Binned | specs.Categorical, name: Sql) -> Sql:
         is_text = self.structure.column[part.column].type == "text"
         return self._read.rewritten(name, crosses.ESCAPES) if is_text else name
 
     def cross_name(self, feature: specs.Cross, names: Sequence[Sql]) -> Sql:
         return self._feature.joined(
-            list(map(self.escaped, feature.parts, names)), crosses.SEPARATOR
+            list(map(self._escaped, feature.parts, names)), crosses.SEPARATOR
         )
 
     def place(self, feature: specs.Categorical | specs.Cross, values: Collection[str]) -> Sql:

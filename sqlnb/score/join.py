@@ -95,7 +95,7 @@ def _inputs(read: Expressions) -> Inputs:
                     if isinstance(part, specs.Binned):
                         inputs.readings[part.column] = None, None
                     else:
-                        value = read.escaped(part, read.part_name(part))
+                        value = read.part_name(part)
                         inputs.whole_parts.append((feature.name, number, value))
             elif isinstance(feature, specs.CountColumns):
                 pairs = zip(feature.members, read.amounts(feature))

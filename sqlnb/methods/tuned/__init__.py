@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
 from sqlnb.core.options import ColumnUse, Options, kinds_in
-from sqlnb.core.scorecard import Scorecard, Table
+from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.structure import Structure
 from sqlnb.engine.templates import DISTRIBUTIONS, Sql
 from sqlnb.methods.protocol import Chosen, CountsInSql, Method
-from sqlnb.methods.tuned.estimate import estimate, estimate_sql
+from sqlnb.methods.tuned.estimate import estimate, estimate_sql, importance
 from sqlnb.methods.tuned.structure import tune_structure
 from sqlnb.methods.tuned.uses import column_uses
 from sqlnb.sources import Source
@@ -40,16 +38,7 @@ class Tuned(Method):
         return column_uses(structure)
 
     def importance(self, card: Scorecard) -> dict[str, float]:
-        """The evidence that each feature gives the true class over the others, on average."""
-        counts = card.snapshot.tally.tables(card.structure.features, card.classes)
-        amounts = {}
-        for term in card.terms:
-            assert isinstance(term, Table)
-            centred = term.scores[:-1] - (term.scores[:-1] @ card.frequencies)[:, None]
-            table = counts[term.feature.name]
-            scored = table.weights[pd.Index(table.values).get_indexer(term.values)]
-            amounts[term.feature.name] = (scored * centred).sum()
-        return amounts
+        return importance(card)
 
 
 def _is_textbook(kind: Mapping[str, Any]) -> bool:

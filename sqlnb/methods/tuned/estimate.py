@@ -41,6 +41,28 @@ def estimate(snapshot: Snapshot) -> Scorecard:
     )
 
 
+def importance(card: Scorecard) -> dict[str, float]:
+    """The evidence that each feature gives the true class over the others, on average.
+
+    Each row is left out of its own evidence, or else a feature of many values would gain by luck.
+    """
+    fitted, features, tally = card.structure.fitted, card.structure.features, card.snapshot.tally
+    assert fitted is not None
+    class_weights = tally.class_weights(card.classes)[None, :, None]
+    one_row = np.full((1, 1, 1), class_weights.sum() / tally.rows)
+    from_class = np.concatenate([0 * one_row, one_row])
+    frequencies = card.frequencies[:, None]
+    amounts = dict.fromkeys((feature.name for feature in features), 0.0)
+    for feature, table in zip(features, tally.tables(features, card.classes).values()):
+        weights, parts = np.ascontiguousarray(table.weights.T), part_codes(feature, table.values)
+        counts = Counts(weights[None], class_weights, from_class, one_row, parts)
+        for weight, *smoothing in fitted.mixture(feature.name):
+            others, own = evidence(feature, counts, Smoothing(*smoothing))
+            mean = (frequencies * others).sum(axis=0) + frequencies * (own - others)
+            amounts[feature.name] += weight * float((weights * (own - mean)).sum())
+    return amounts
+
+
 def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql]:
     fitted, features = snapshot.structure.fitted, snapshot.structure.features
     assert fitted is not None
