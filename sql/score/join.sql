@@ -1,6 +1,7 @@
 {% import "score/join_values.sql" as find with context %}
 {% set has_values = inputs.categories or inputs.crosses or inputs.readings or inputs.tokens or inputs.amounts or inputs.has_trees %}
 {% set score %}{% if has_zeros %}least(greatest(score, {{ log_zero | double }}), {{ (-log_zero) | double }}){% else %}score{% endif %}{% endset %}
+{% set named %}{% if has_zeros or inputs.amounts %} as score{% endif %}{% endset %}
 {% set amount %}{% if inputs.amounts %}amount * {% endif %}{% endset %}
 -- Every input row, with its most probable class and the probability of each class.
 with {% if inputs.has_trees %}recursive {% endif %}{{ chain }},
@@ -28,7 +29,7 @@ evidence as (
 {% set more = joiner() %}
 {% if has_values %}
 {% set _ = more() %}
-    select __nb_row, class, {{ amount }}{{ score }} as score
+    select __nb_row, class, {{ amount }}{{ score }}{{ named }}
     from row_values
     join {{ tables.log_probabilities }} using (feature, value)
 {% if smooths_unseen %}

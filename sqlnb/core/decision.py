@@ -71,7 +71,8 @@ class Decision(Keywords):
     def describe(self) -> str | None:
         """In words, unless it is the default."""
         if self.threshold is not None:
-            return f"The positive class is predicted from a probability of {self.threshold:g} up."
+            subject = "The positive class" if self.positive is None else f'"{self.positive}"'
+            return f"{subject} is predicted from a probability of {self.threshold:g} up."
         return None if self.costs is None else "Each prediction has the least expected cost."
 
     def positive_class(self, snapshot: Snapshot) -> int | None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Numeric, Tree
@@ -15,7 +16,6 @@ from sqlnb.errors import ModelError
 from sqlnb.evaluate.intervals import Z, ratio
 from sqlnb.features.target import typed_labels
 from sqlnb.methods import method_of
-from sqlnb.score.decide import Decision
 
 
 def importance(card: Scorecard) -> pd.DataFrame:

@@ -41,6 +41,8 @@ def describe_model(name: str, card: Scorecard) -> Document:
         rows = [[rule, label, round(weight), sure] for rule, label, weight, sure in leaves_table]
         parts.append(Grid(["if", "then", "rows", "confidence"], rows))
     summary = f"{facts['rows']:,} rows, {len(classes):,} classes, {size}"
+    if stored := card.snapshot.decision.describe():
+        parts.append(stored)
     return Document(
         f'Model "{name}": {method_of(card.snapshot).title} for "{card.structure.target.name}"',
         [summary, *parts],

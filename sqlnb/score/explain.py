@@ -5,13 +5,14 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
+from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.subjects import reason
 from sqlnb.count.scan import check_readable
 from sqlnb.engine.templates import Sql, identifier, macros, minus, render
 from sqlnb.errors import OptionError
 from sqlnb.features.expressions import Expressions
-from sqlnb.score.decide import Decision, Outcome
+from sqlnb.score.decide import Outcome
 from sqlnb.score.explain_trees import path_values
 from sqlnb.score.inline import Terms
 from sqlnb.score.reasons import Reasons

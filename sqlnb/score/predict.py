@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.scan import check_readable
@@ -14,7 +15,7 @@ from sqlnb.engine.steps import HELPER_PREFIX
 from sqlnb.engine.templates import Sql, render
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions
-from sqlnb.score.decide import Decision, Outcome
+from sqlnb.score.decide import Outcome
 from sqlnb.score.inline import Terms
 from sqlnb.sources import Header, Source
 

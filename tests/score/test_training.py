@@ -118,7 +118,9 @@ def test_dbt_builds_twice_with_new_rows_between_and_matches_update(tmp_path):
         dbt("build")
     # The first day was changed, and the counts do not show it: it was not counted again.
     with duckdb.connect(tmp_path / "w.duckdb") as con:
-        assert con.sql("select avg((prediction = species)::int) from retuned").fetchone()[0] > 0.95
+        assert (
+            con.sql("select avg((prediction = species)::int) from retuned").fetchall()[0][0] > 0.95
+        )
         assert sqlnb.load("birds", con).rows == 344
         for name, model in models.items():
             wanted = shares(model.update(more).predict(con.sql("from raw order by index")))

@@ -2,7 +2,7 @@
 
 tests/stored/ has one compressed database for each format version, with a model of each method,
 the rows in `new_rows`, and their probabilities in `expected`. When the version changes, add the
-new one with `python -m tests.storage.test_formats`, and never rewrite an old one.
+new one with `python -m tests.store.test_formats`, and never rewrite an old one.
 """
 
 import gzip
@@ -38,16 +38,41 @@ def archive(version):
     return ROOT / f"tests/stored/format_{version}.duckdb.gz"
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.fixture(params=[1])
+def stored(request, tmp_path):
+    path = tmp_path / "stored.duckdb"
+    path.write_bytes(gzip.decompress(archive(request.param).read_bytes()))
+    return path
+
+
 @pytest.mark.parametrize("name", MODELS)
-def test_a_stored_model_loads_and_scores_the_same(tmp_path, version, name):
-    (tmp_path / "stored.duckdb").write_bytes(gzip.decompress(archive(version).read_bytes()))
-    with sqlnb.load(name, con=tmp_path / "stored.duckdb") as model:
+def test_a_stored_model_scores_the_same_from_a_read_only_database(stored, name):
+    with duckdb.connect(stored, read_only=True) as con:
+        wanted = shares(con.sql(f"from expected.{name}"))
+        assert_close(shares(sqlnb.load(name, con=con).predict("new_rows")), wanted)
+        assert_close(shares(con.sql(f"from nb_{name}.predict('new_rows')")), wanted)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_stored_model_gains_todays_tables_and_macros(stored, name):
+    with sqlnb.load(name, con=stored) as model:
+        con = model.configure().con
+        wanted = shares(con.sql(f"from expected.{name}"))
+        [(version,)] = con.sql(f"select format_version from nb_{name}.info").fetchall()
+        assert version == FORMAT_VERSION
+        assert_close(shares(con.sql(model.to_sql("new_rows", inline=False))), wanted)
+        scored = con.sql(f"select unnest(nb_{name}.score(r)) from new_rows as r")
+        assert_close(shares(scored), wanted)
+
+
+@pytest.mark.parametrize("name", ["naive", "tuned"])
+def test_a_stored_model_updates_and_forgets(stored, name):
+    with sqlnb.load(name, con=stored) as model:
         wanted = shares(model.con.sql(f"from expected.{name}"))
-        assert_close(shares(model.predict("new_rows")), wanted)
-        assert_close(shares(model.con.sql(f"from nb_{name}.predict('new_rows')")), wanted)
-        if model.method in ("naive", "tuned"):  # its ledger is whole too
-            assert model.forget(batch="later").rows == 1500
+        assert model.update(mixed(3, 200), batch="new").rows == 1730
+        assert abs(shares(model.predict("new_rows")) - wanted).max() > 1e-3
+        assert_close(shares(model.forget(batch="new").predict("new_rows")), wanted)
+        assert model.forget(batch="later").rows == 1500
 
 
 def write_archive():

@@ -67,18 +67,38 @@ def test_the_macro_works_read_only_and_under_another_alias(stored):
             )
 
 
-def test_the_macro_works_in_the_duckdb_cli(stored):
-    query = f"select count(*) from nb_model.predict('{PENGUINS}') where prediction = species"
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_the_macros_work_in_the_duckdb_cli(stored, is_attached):
+    nb = "other.nb_model" if is_attached else "nb_model"
+    script = f"""
+        create temp table birds as select *, '' as guess from '{PENGUINS}';
+        update birds b set guess = {nb}.score(b).prediction;
+        select count(*) from birds where guess = species;
+        select count(*) from {nb}.predict('from birds', prefix := 'nb_')
+        where nb_prediction = species;
+        select round(value * 344)::int from {nb}.evaluate('birds') where metric = 'accuracy';
+        select count(*) from {nb}.explain('birds', top := 1, keep := ['species'])
+        where prediction = species;
+        select count(*) from {nb}.predict('birds', positive := 'Gentoo', threshold := 0)
+        where prediction = 'Gentoo';
+        select {nb}.score({{island: 'Torgersen'}}).prediction;
+    """
+    opening = (
+        ["-cmd", f"attach '{stored}' as other (read_only)"]
+        if is_attached
+        else ["-readonly", stored]
+    )
     command = [
         Path(sys.executable).with_name("duckdb"),
-        "-readonly",
         "-csv",
         "-noheader",
-        stored,
-        query,
+        *opening,
+        "-c",
+        script,
     ]
     right = sqlnb.fit(PENGUINS, "species", method="naive").evaluate(PENGUINS).accuracy * 344
-    assert int(subprocess.check_output(command)) == round(right)
+    printed = subprocess.check_output(command, text=True).split()
+    assert printed == [str(round(right))] * 4 + ["344", "Adelie"]
 
 
 def test_a_model_moves_as_one_file_whole(con, tmp_path):
