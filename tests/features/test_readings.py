@@ -4,6 +4,7 @@ import unicodedata
 from decimal import Decimal
 from uuid import uuid4
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -53,9 +54,11 @@ def in_every_format(rows, con, folder):
     paths = {suffix: str(folder / f"rows.{suffix}") for suffix in ("csv", "parquet", "xlsx")}
     rows.to_csv(paths["csv"], index=False)
     rows.to_parquet(paths["parquet"])
-    with xlsxwriter.Workbook(paths["xlsx"]) as book:
+    with xlsxwriter.Workbook(paths["xlsx"], {"default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet()
-        for number, cells in enumerate([list(rows), *rows.to_numpy().tolist()]):
+        for number, cells in enumerate(
+            [list(rows), *rows.to_numpy(object, na_value=None).tolist()]
+        ):
             sheet.write_row(number, 0, cells)
     con.execute(f"create or replace table rows as from '{paths['parquet']}'")
     return {"frame": rows, "table": "rows", **paths}
@@ -74,6 +77,27 @@ def test_a_table_gives_one_model_and_one_score_in_every_format(con, tmp_path, ce
         model = sqlnb.fit(source, "y", con=con, replace=True, method="naive", kinds=KINDS)
         assert_same_tally(model.snapshot.tally, expected.snapshot.tally)
         assert_close(shares(model.predict(source)), wanted)
+        if form not in ("frame", "xlsx"):
+            assert_close(shares(con.sql(f"from nb_model.predict('{source}')")), wanted)
+
+
+def test_typed_columns_give_one_tuned_model_in_every_format(con, tmp_path):
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 150)
+    rows = pd.DataFrame({
+        "whole": pd.array(y + random.integers(0, 3, 150), dtype="Int64"),
+        "amount": random.normal(y).round(3),
+        "flag": pd.array(random.random(150) < 0.3 + 0.4 * y, dtype="boolean"),
+        "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(y + 7 * random.integers(0, 9, 150), "D"),
+        "code": np.array(["007", "7", "1.10", "1.1"])[y + random.integers(0, 3, 150)],
+        "price": [f"{price:.1f}%" for price in random.normal(20 + y)],
+    })  # fmt: skip
+    rows = rows.mask(random.random(rows.shape) < 0.1).assign(y=y)
+    wanted = shares(sqlnb.fit(rows, "y").predict(rows))
+    for form, source in in_every_format(rows, con, tmp_path).items():
+        model = sqlnb.fit(source, "y", con=con, replace=True)
+        assert_close(shares(model.predict(source)), wanted)
+        assert_close(shares(model.predict(rows)), wanted)
         if form not in ("frame", "xlsx"):
             assert_close(shares(con.sql(f"from nb_model.predict('{source}')")), wanted)
 
