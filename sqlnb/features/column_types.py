@@ -25,6 +25,7 @@ _LONG_WHOLE = re.compile(r"[-+]?\d{16,}")
 _NEARLY_A_NUMBER = re.compile(r"[<>≤≥~]=?\s*-?[\d.,]+|-?[\d.,]+\s*[+*%]|-?\d+,[\d.,]+")
 _WITH_UNIT = re.compile(
     r"-?(?P<money>[$£¥₹€]) ?-?\d{1,3}(,?\d{3})*(\.\d+)?"
+    r"|-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
     r"|[-+]?(\d+\.?\d*|\.\d+)(?P<unit> ?(%|€|°?[^\W\d_]{1,12}[23²³]?(/[^\W\d_]{1,6}[23²³]?)?|°))"
 )
 _MIDNIGHT = " 00:00:00"
@@ -91,6 +92,13 @@ def as_text(raw: Profile, marks: Marks, usual: Marks | None = None) -> Profile:
     )
 
 
+def unit_rewrites(unit: str) -> Rewrites:
+    """What leaves a plain number. Amounts, with or without a currency, may group their digits."""
+    if unit in ("", "$", "£", "¥", "₹", "€"):
+        return tuple((extra, "") for extra in (*unit, ",", " "))
+    return ((unit, "e-2" if unit == "%" else ""), (" ", ""))
+
+
 def has_long_numbers(numbers: np.ndarray) -> bool:
     return bool((np.abs(numbers) >= LONG_NUMBER).any())
 
@@ -142,15 +150,15 @@ def _numbers_with_units(
     strays = []
     for value in present.values[~is_number]:
         if found := _WITH_UNIT.fullmatch(value):
-            units.setdefault((found["money"] or found["unit"]).strip(), value)
+            units.setdefault((found["money"] or found["unit"] or "").strip(), value)
         else:
             strays.append(value)
         if len(strays) > 3 or len(units) > 3:
             return None
     if not units:
         return None
-    rewrites = tuple(rewrite for unit in units for rewrite in _without(unit))
-    numbers = as_numbers(present, marks, (*rewrites, (" ", "")))
+    rewrites = dict.fromkeys(rewrite for unit in units for rewrite in unit_rewrites(unit))
+    numbers = as_numbers(present, marks, tuple(rewrites))
     is_symbol = not any(character.isalpha() for unit in units for character in unit)
     is_code = numbers.whole and all(re.fullmatch(r"\d+[A-Z]+", cell) for cell in units.values())
     if is_code or not (_is_measurement(numbers) or (is_symbol and not strays)):
@@ -160,12 +168,6 @@ def _numbers_with_units(
     if strays or len(units) > 1 or has_bare:
         return strays[0] if strays else list(units.values())[-1]
     return numbers
-
-
-def _without(unit: str) -> Rewrites:
-    if unit == "%":
-        return (("%", "e-2"),)
-    return ((unit, ""), (",", "")) if unit in "$£¥₹€" else ((unit, ""),)
 
 
 def _is_measurement(numbers: Profile) -> bool:

@@ -13,7 +13,7 @@ from sqlnb.core.tally import Tally, pool
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features import kinds
-from sqlnb.features.column_types import has_long_numbers, typed_profile
+from sqlnb.features.column_types import has_long_numbers, typed_profile, unit_rewrites
 from sqlnb.features.kinds import Proposal
 from sqlnb.features.profile import Profile
 from sqlnb.features.requested import as_requested
@@ -81,7 +81,7 @@ class Survey:
             for name, made in own.items()
         ]
         notes += [Choice(g.name, g.kind, f"counts in {len(g.columns)} columns") for g in groups]
-        columns = tuple(made.column for made in self._proposals.values())
+        columns = tuple(self._with_unit(made.column) for made in self._proposals.values())
         features = [made.feature for made in own.values() if made.feature]
         return Structure(self.target, columns, (), tuple(notes)).with_features([*features, *groups])
 
@@ -108,7 +108,7 @@ class Survey:
             # Only 0, 1, 2, ... in some order has this variance among distinct whole numbers.
             is_run = np.isclose(row.m2 / row.weight, (float(row.n) ** 2 - 1) / 12, rtol=1e-9)
             if is_run and not self._selection.is_wanted(row.feature):
-                column = before.column[row.feature]
+                column = self._proposals[row.feature].column
                 self._proposals[row.feature] = Proposal(column, None, kinds.ROW_NUMBER)
         self.confirmed, after = True, self.structure
         is_subset = set(after.features) <= set(before.features)
@@ -124,7 +124,13 @@ class Survey:
             self.target = choose_target(self._label, self._raw[name], self.header)
             return self.target.column != column
         self._proposals[name] = self._propose(name)
-        return self._proposals[name].column != column
+        return self._with_unit(self._proposals[name].column) != column
+
+    def _with_unit(self, column: Column) -> Column:
+        """Other sources, and the macros, may still have the unit that a file's reader took off."""
+        if column.type != "number" or column.name not in self.header.units:
+            return column
+        return replace(column, rewrites=unit_rewrites(self.header.units[column.name]))
 
     def _propose(self, name: str) -> Proposal:
         field, raw, marks = self._fields[name], self._raw[name], self.header.missing(name)

@@ -42,6 +42,7 @@ class Header:
     description: str = "the source"
     cells: bool = False  # text comes from a file's cells: perhaps padded, perhaps blank
     na_values: NaValues = None
+    units: Mapping[str, str] = field(default_factory=dict)  # that a reader took off, by column
     paths: tuple[Path, ...] = field(default=())
 
     def get(self, name: str) -> Field | None:

@@ -174,7 +174,7 @@ class FileSource(RelationSource):
     files: FileTable
 
     def __init__(self, files: FileTable, header: Header, con: Connection) -> None:
-        header = replace(header, cells=files.untyped, paths=tuple(files.paths))
+        header = replace(header, cells=files.untyped, units=files.units(), paths=tuple(files.paths))
         super().__init__(files.relation, header, con, repeatable=True, files=files)
         self.size = files.size
 

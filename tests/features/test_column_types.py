@@ -16,7 +16,7 @@ def fitted(values, name="x", method="naive", **options):
 
 
 @pytest.mark.parametrize(
-    ("form", "scale"), [("{} mm", 1), ("{}°C", 1), ("{}%", 0.01), ("$1,0{}", 1)]
+    ("form", "scale"), [("{} mm", 1), ("{}°C", 1), ("{}%", 0.01), ("$1,0{}", 1), ("1,0{}", 1)]
 )
 def test_numbers_with_one_unit_are_numbers(form, scale):
     model = fitted([form.format(length) for length in LENGTHS])

@@ -88,9 +88,10 @@ def test_typed_columns_give_one_tuned_model_in_every_format(con, tmp_path):
         "whole": pd.array(y + random.integers(0, 3, 150), dtype="Int64"),
         "amount": random.normal(y).round(3),
         "flag": pd.array(random.random(150) < 0.3 + 0.4 * y, dtype="boolean"),
-        "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(y + 7 * random.integers(0, 9, 150), "D"),
+        "day": pd.to_datetime(y + 7 * random.integers(2800, 2809, 150), unit="D"),
         "code": np.array(["007", "7", "1.10", "1.1"])[y + random.integers(0, 3, 150)],
-        "price": [f"{price:.1f}%" for price in random.normal(20 + y)],
+        "rate": [f"{rate:.1f}%" for rate in random.normal(20 + y)],
+        "price": [f"${price:,.2f}" for price in random.normal(1000 + y)],
     })  # fmt: skip
     rows = rows.mask(random.random(rows.shape) < 0.1).assign(y=y)
     wanted = shares(sqlnb.fit(rows, "y").predict(rows))

@@ -16,7 +16,7 @@ from sqlnb.core import limits
 from sqlnb.engine.execute import execute, plan
 from sqlnb.engine.templates import render
 from sqlnb.sources.files.layout import EDGE_LINES, Layout, head_lines, read_head, refuse_footer
-from sqlnb.sources.files.numbers import PATTERNS, decimal_marks
+from sqlnb.sources.files.numbers import PATTERNS, NumberFormat, number_formats
 from sqlnb.sources.files.options import FileOptions
 from sqlnb.sources.files.table import FileTable, Scan
 from sqlnb.sources.files.text import drop_last_lines, random_lines
@@ -43,7 +43,7 @@ class _Run:
 
     parts: list[_Part]
     rows: int = 0
-    marks: dict[str, str] = field(default_factory=dict)  # of the columns to rewrite
+    formats: dict[str, NumberFormat] = field(default_factory=dict)  # of the columns to rewrite
     empty: frozenset[str] = frozenset()  # columns with neither a name nor a value
     has_breaks: bool = False  # some cell holds a line break, so a line may not be a row
 
@@ -62,6 +62,10 @@ class DelimitedTable(FileTable):
             parts = [self._drawn(part, count, random) for part, count in zip(run.parts, counts)]
             scans.append(self._scan(replace(run, parts=parts)))
         return plan(self._con, self._select(scans))
+
+    def units(self) -> dict[str, str]:
+        formats = (item for run in self._runs for item in run.formats.items())
+        return {name: unit for name, (mark, unit) in formats if mark == "."}
 
     def typed(self) -> Relation:
         return plan(self._con, self._select(self._scans, self._cell_types))
@@ -126,15 +130,17 @@ class DelimitedTable(FileTable):
             found = survey([self._scan(run)])
         holds = {name: kind for name, _, kind, _ in found}
         numeric = self._retypable([name for name in holds if holds[name] not in (None, "other")])
-        marks = {}
+        formats = {}
         if any(holds[name] != "point" for name in numeric):
             stored = {name for part in run.parts for name in part.stored_numbers}
             cells = self._select([self._scan(run)])
             shown = run.parts[0].original
-            marks = decimal_marks(probe, cells, numeric, stored, layout.delimiter, decimal, shown)
+            formats = number_formats(
+                probe, cells, numeric, stored, layout.delimiter, decimal, shown
+            )
         empty = frozenset(name for name in self._retypable(layout.unnamed) if not holds.get(name))
         has_breaks = any(has_break for *_, has_break in found)
-        return _Run(run.parts, found[0][1] if found else 0, marks, empty, has_breaks)
+        return _Run(run.parts, found[0][1] if found else 0, formats, empty, has_breaks)
 
     def _tidied(self, part: _Part) -> _Part:
         return replace(part, text=self._copies.copy(part.text, tidy=True))
@@ -147,7 +153,7 @@ class DelimitedTable(FileTable):
     def _scan(self, run: _Run) -> Scan:
         layout = run.parts[0].layout
         columns = {name: self._sql.cell(at) for at, name in enumerate(layout.names)}
-        for name, mark in run.marks.items():
+        for name, (mark, _) in run.formats.items():
             columns[name] = self._sql.plain_number(columns[name], mark, PATTERNS[mark])
         return Scan(
             self._sql.delimited([literal(part.text) for part in run.parts], layout),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
@@ -42,7 +43,12 @@ class _Evidence:
     rising: bool  # every cell with a comma could be two choices, as 1,2 could
 
 
-def decimal_marks(
+class NumberFormat(NamedTuple):
+    mark: str  # before the decimals
+    unit: str  # a currency, a per cent sign, or nothing
+
+
+def number_formats(
     probe: DuckDBPyConnection,
     rows: Sql,
     columns: Collection[str],
@@ -50,8 +56,8 @@ def decimal_marks(
     delimiter: str,
     decimal: str | None,
     shown: str,
-) -> dict[str, str]:
-    """The decimal mark of each of `columns`, in the query `rows`, that needs rewriting.
+) -> dict[str, NumberFormat]:
+    """The format of each of `columns`, in the query `rows`, that needs rewriting.
 
     A column's own cells decide; failing that the other columns, and then the delimiter.
     The `stored` columns hold a workbook's own numbers, which are always written with a point.
@@ -70,7 +76,7 @@ def decimal_marks(
     if decimal is None:
         found = _without_choices(found, delimiter, shown)
     shown_marks = {mark for column in found for mark in _own_marks(column)}
-    marks = {}
+    formats = {}
     for column in found:
         where = f'Column "{column.name}" of "{shown}"'
         own = _own_marks(column)
@@ -93,13 +99,13 @@ def decimal_marks(
                 'thousands. Pass decimal="." or decimal=",".'
             )
         if column.local or mark == ",":
-            marks[column.name] = mark or "."
+            formats[column.name] = NumberFormat(mark or ".", "".join(column.units))
         if delimiter == "," and column.needs_comma and decimal is None:
             notify(
                 f'{where} holds "{column.needs_comma}", which was read with a decimal comma. '
                 f"If it is not a number, {_as_text(column)}."
             )
-    return marks
+    return formats
 
 
 def _without_choices(found: list[_Evidence], delimiter: str, shown: str) -> list[_Evidence]:

@@ -65,6 +65,10 @@ class FileTable(ABC):
         """About `rows` rows, each as likely as any other; or None if only a full scan will do."""
         return None
 
+    def units(self) -> dict[str, str]:
+        """The columns with a decimal point whose numbers were made plain, and their units."""
+        return {}
+
     def typed(self) -> Relation:
         """The rows, with a type for each column that loses nothing by it."""
         return self.relation
