@@ -74,6 +74,7 @@ class Rows:
         self.effective = float(self.weights.sum())
         self.spread = 2 * self.effective**-0.4  # more rows need less help from neighbouring ranges
         self._expansion = float(sample.expansion.mean())
+        self.source_size = float(sample.expansion.sum())
         self._are_equal = np.ptp(self.weights) < 1e-9
         self._own = self.labels[: self.scored] * self.scored + np.arange(self.scored)
 

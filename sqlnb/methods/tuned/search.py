@@ -25,7 +25,8 @@ STALLED = 0.001  # the share of the loss that a round must save, times its numbe
 PAIRED = 20  # the strongest columns, which may be parts
 MOST_PARTS = 3
 MOST_GRID = 3000  # the categories of an interaction, which has every combination of its parts'
-MOST_SCORES = 1_200_000  # categories x classes, over all the combinations
+MOST_CATEGORIES = 120_000  # over all the combinations
+MOST_SCORES = 1_200_000  # the same, times the classes
 THREADS_FROM = 40_000  # rows x classes
 
 Candidate = tuple[tuple[int, Grain], ...]  # each part's column and grain, sorted
@@ -50,6 +51,7 @@ class Search:
         self.random = np.random.default_rng(seed)
         self.tried = int(min(TRIED, rows.effective / 5))
         self.most_grid = min(MOST_GRID, 2 * rows.effective, 100_000 / rows.classes)
+        self.most_scores = min(MOST_SCORES, MOST_CATEGORIES * rows.classes)
         self.promises: dict[Candidate, float] = {}
         self.chosen: dict[Term, Candidate] = {}
         self.seen: set[tuple[View, ...]] = set()
@@ -75,7 +77,7 @@ class Search:
         origins = {judged.term: judged.candidate for judged in shortlist}
         picks = regression.choose(list(origins), most, regression.entry)
         scores = np.cumsum([term.scores for term in (*self.chosen, *picks)])[len(self.chosen) :]
-        regression.add([term for term, total in zip(picks, scores) if total <= MOST_SCORES])
+        regression.add([term for term, total in zip(picks, scores) if total <= self.most_scores])
         origins |= self.chosen
         self.chosen = {term: origins[term] for term in regression.terms if term in origins}
 
@@ -93,7 +95,7 @@ class Search:
 
     def _judge(self, candidate: Candidate) -> Judged | None:
         parts = [self.columns[column][grain] for column, grain in candidate]
-        most = min(MOST_SCORES / 8 / self.rows.classes, len(self.rows.labels) / 2)
+        most = min(self.most_scores / 3 / self.rows.classes, len(self.rows.labels) / 2)
         if (view := combined(parts, most)) is None:
             return None
         smoothings = [Smoothing(0.3, 0.8 * self.rows.spread)]
@@ -102,7 +104,7 @@ class Search:
         best = None
         for term in self.rows.terms(view, *smoothings):
             promise = self.regression.promise(term) - self.regression.cost(term) / 2
-            if term.scores <= MOST_SCORES / 8 and (best is None or promise > best.promise):
+            if term.scores <= self.most_scores / 3 and (best is None or promise > best.promise):
                 best = Judged(promise, candidate, term)
         return best
 

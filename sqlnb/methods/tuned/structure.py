@@ -19,8 +19,8 @@ from sqlnb.methods.tuned.text import bags_of
 from sqlnb.methods.tuned.tuner import Tuner
 from sqlnb.sources import Source
 
-MOST_ROWS = 1_000_000  # in the sample
-MOST_CELLS = 6_000_000
+MOST_ROWS = 500_000  # in the sample
+MOST_CELLS = 5_000_000
 MOST_ROWS_WITH_BAGS = 50_000  # whose tokens are held as well
 MOST_ROWS_WITH_SHORT_TEXT = 200_000
 MOST_UNUSED_SUSPECTS = 6  # columns that are read only to see whether they identify groups

@@ -36,6 +36,8 @@ class Regression:
         self._log_odds = np.log(sizes[1:] / sizes[0])
         self._smallness = 1 / (1 + weights.sum() / MANY_ROWS)
         self._shared = rows.classes  # how many parameters come before the weights
+        # In a source of millions, looking a term up costs as much as storing a large table does.
+        self._lookup = min(rows.source_size / 1000, 5000)
         self._doubt = 0.0
         self._last_curvature: tuple[float, dict[Term, int], np.ndarray] = (-1, {}, np.zeros(0))
         self.terms: list[Term] = []
@@ -59,7 +61,7 @@ class Regression:
 
     def cost(self, term: Term) -> float:
         """What a term must also save, to be worth storing and looking up."""
-        return self.loss * term.scores / SCORES_PER_LOSS
+        return self.loss * (term.scores + self._lookup) / SCORES_PER_LOSS
 
     def variance(self, evidence: np.ndarray) -> float:
         """Of some evidence over each row's likely classes, summed: the curvature along it."""
