@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import pairwise, product
 from typing import ClassVar, Literal, NamedTuple
@@ -60,6 +61,13 @@ class Column:
         if isinstance(reading, str):
             return reading
         return ("false", "true")[int(reading)] if self.type == "boolean" else spell(reading)
+
+    def written(self, value: object) -> str:
+        """A value that a user gave, as the text that SQL makes of it. An instant is in UTC."""
+        if not (self.cleaned and isinstance(value, datetime) and value.tzinfo):
+            return str(value)
+        moment = value.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
+        return moment.rstrip("0").rstrip(".") + "+00"
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Target:
         is_number = self.column.type == "number" or isinstance(label, float)
         if is_number:
             return respell(str(label))
-        return clean(str(label)) if self.column.cleaned else str(label)
+        return clean(self.column.written(label)) if self.column.cleaned else str(label)
 
     def find(self, label: Any, classes: list[str], option: str) -> int:
         """The position of the class that an option names."""

@@ -97,4 +97,4 @@ def _typed(value: Any, column: specs.Column) -> Finding:
     is_code = isinstance(value, Integral | Decimal) and column.type == "text"
     if isinstance(value, Real | Decimal) and not is_code:
         return Finding("fraction", float(value))
-    return Finding("text", str(value))
+    return Finding("text", column.written(value) if column.type == "text" else str(value))

@@ -158,6 +158,8 @@ def test_an_instant_is_the_same_category_in_another_time_zone(con):
         assert scored.aggregate("bool_and(prediction = y), min(probability)").fetchall() == [
             (True, pytest.approx(6 / 7))
         ]
+    one = model.predict_one({"x": pd.Timestamp("1970-01-01 10:00", tz="Asia/Tokyo")})
+    assert one["probability"] == pytest.approx(6 / 7)
 
 
 def test_a_date_is_the_same_category_as_its_midnight(con, put):

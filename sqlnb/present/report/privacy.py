@@ -15,8 +15,9 @@ import pandas as pd
 from sqlnb.core import specs
 from sqlnb.core.characters import RUN, STARTS_UNSPACED
 from sqlnb.core.scorecard import Scorecard
-from sqlnb.features.sample import Preview, split_tags
+from sqlnb.features.sample import Preview
 from sqlnb.features.target import typed_labels
+from sqlnb.features.tokens import split_tags
 
 LEAST_ROWS = 5
 FEW_VALUES = 20
