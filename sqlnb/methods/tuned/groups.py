@@ -32,7 +32,8 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
 
     Unless it is named as people are, it must have many values with few rows each, which tells it
     from a category that settles the label. Without a telling name, it must also look like one
-    thing seen several times: some of the columns `described_by` stay the same, and some do not.
+    thing seen several times: some of the columns `described_by` stay the same and some do not,
+    or else whole rows have a few copies each.
     """
     size = len(sample.labels)
     rows = np.random.default_rng(0).permutation(size)[:MOST_ROWS_SEARCHED]
@@ -59,7 +60,8 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
         if not rank:
             others = [codes_of(other) for other in described_by if other != name]
             steady = [agreement(groups, other) > 0.98 for other in others if other.any()]
-            if all(steady) or not any(steady):
+            are_copies = len(steady) > 2 and all(steady) and 10 * values > len(rows)
+            if not (are_copies or (any(steady) and not all(steady))):
                 continue
         is_measured = sample.columns[name].type == "number"
         found.append((-rank, is_measured, -values, name))
@@ -68,7 +70,7 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
 
 def group_codes(values: np.ndarray) -> np.ndarray:
     """Each row's group, from 0. A row without a value is a group by itself."""
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(values, sort=True)
     codes[codes < 0] = len(distinct) + np.arange((codes < 0).sum())
     return codes
 

@@ -59,7 +59,8 @@ class Rows:
     ) -> None:
         self.classes = sample.classes
         copies = _copies(sample, digest)
-        self.order = _shuffled(sample, digest, copies, scored, seed)
+        contents = digest if groups is None else digest + groups.astype(np.uint64)
+        self.order = _shuffled(sample, contents, copies, scored, seed)
         self.labels = sample.labels[self.order].astype(np.intp)
         self.scored = min(scored, len(self.labels))
 

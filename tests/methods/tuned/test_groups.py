@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import sqlnb
 from sqlnb.methods.tuned.groups import naming
+from tests.helpers import assert_close, shares
 
 
 def visits(seed=0, patients=150, each=6):
@@ -49,6 +50,19 @@ def test_a_measurement_stands_in_for_an_identifier_that_is_not_there():
     model, said = fit_quietly(visits().drop(columns="id"))
     assert model.evaluate(visits(1, 1000, 1)).log_loss < 0.6
     assert "held out together" in said and not model.left_out
+
+
+def test_copies_of_whole_rows_are_not_memorised():
+    rows = visits(patients=300, each=1).drop(columns="id").assign(pulse=lambda rows: rows.age**2)
+    model, _ = fit_quietly(pd.concat([rows] * 5))
+    new = visits(1, 1000, 1).assign(pulse=lambda rows: rows.age**2)
+    assert model.evaluate(new).log_loss < 0.6
+
+
+def test_the_order_of_visits_does_not_change_the_model():
+    rows = visits().round({"age": 0, "height": 0, "lab": 0})
+    models = [sqlnb.fit(some, "died", group_by="id") for some in (rows, rows[::-1])]
+    assert_close(*(shares(model.predict(rows)) for model in models))
 
 
 def test_cross_validation_passes_its_groups_down():
