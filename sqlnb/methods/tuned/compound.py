@@ -19,12 +19,12 @@ def combined(views: Sequence[View], most_seen: float) -> View | None:
     """
     parts: Any = tuple(view.feature for view in views)
     name = " and ".join(part.name for part in parts)
-    is_dated = any(view.is_dated for view in views)
+    may_be_new = any(view.may_be_new for view in views)
     shape = [view.categories for view in views]
     size = math.prod(shape)
     if not any(isinstance(part, Categorical) for part in parts):
         grid = Interaction(name, parts)
-        return View(grid, _keys(views, slice(None)), size, lambda: grid.values, is_dated)
+        return View(grid, _keys(views, slice(None)), size, lambda: grid.values, may_be_new)
     if size > most_seen:
         # So many rows, drawn from just `most_seen` even categories, would repeat some 32 times.
         trial = _keys(views, slice(int(8 * math.sqrt(most_seen))))
@@ -38,7 +38,7 @@ def combined(views: Sequence[View], most_seen: float) -> View | None:
     def names() -> np.ndarray:
         return join_names([np.asarray(v.names(), dtype=object)[at] for v, at in zip(views, places)])
 
-    return View(Cross(name, parts), codes, len(seen), names, is_dated, places)
+    return View(Cross(name, parts), codes, len(seen), names, may_be_new, places)
 
 
 def _keys(views: Sequence[View], rows: slice) -> np.ndarray:

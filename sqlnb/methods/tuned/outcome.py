@@ -81,7 +81,7 @@ def _has_every_value(term: Term, rows: int) -> bool:
     """Whether a new row will hold a value that the term's feature knows."""
     feature = term.view.feature
     if isinstance(feature, Categorical):
-        return not term.view.is_dated and term.view.categories * LEAST_ROWS_A_VALUE <= rows
+        return not term.view.may_be_new and term.view.categories * LEAST_ROWS_A_VALUE <= rows
     return isinstance(feature, Binned)
 
 

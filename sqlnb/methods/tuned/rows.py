@@ -16,8 +16,8 @@ from sqlnb.methods.tuned.groups import deal, design_effect
 
 MOST_COPIES = 30_000  # the rows that a frequency table is spread back into
 GROUP_FOLDS = 10
-# This share of the scored rows is taken to be of new dates, so that the other terms learn to do
-# without what only a known date can say.
+# This share of the scored rows is taken to have a new value wherever that may happen, so that the
+# other terms learn to do without what only a known date or case can say.
 FUTURE = 0.1
 
 
@@ -29,7 +29,7 @@ class View:
     codes: np.ndarray
     categories: int
     names: Callable[[], Sequence[str] | np.ndarray]  # of the categories, as in the counts
-    is_dated: bool = False  # whether it tells the days of the sample apart
+    may_be_new: bool = False  # whether later rows may well have only new values, as of dates
     parts: Sequence[np.ndarray] = ()  # for a cross: each category's code in each part
     tokens: Any = None  # for a bag: how often each occurs, as sparse rows x categories
 
@@ -162,7 +162,7 @@ class Rows:
             found = tables[0].take(view.codes, axis=1)
             own = tables[1].take(self.labels[: self.scored] * tables.shape[2] + view.codes)
             found.reshape(-1)[self._own] = own
-        if view.is_dated and not smoothing.is_line:
+        if view.may_be_new and not smoothing.is_line:
             found[:, :: round(1 / FUTURE)] = 0
         return np.subtract(found[1:], found[0], order="C")
 

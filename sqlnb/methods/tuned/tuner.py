@@ -119,7 +119,7 @@ class Tuner:
         def is_optional(term: Term) -> bool:
             if not term.share:
                 return True
-            is_wanted = term.view.feature.name in self.wanted or term.view.is_dated
+            is_wanted = term.view.feature.name in self.wanted or term.view.may_be_new
             return among_columns and not is_wanted and not term.counts.beat_chance()
 
         self.regression.prune(self.regression.entry / 3, is_optional)

@@ -17,6 +17,7 @@ from sqlnb.core.specs import (
 from sqlnb.features.cuts import cuts_at, quantile_places, supervised_places
 from sqlnb.methods.tuned.derived import is_arithmetic, is_date
 from sqlnb.methods.tuned.evidence import category_count
+from sqlnb.methods.tuned.groups import LEAST_AGREEMENT, agreement
 from sqlnb.methods.tuned.rows import Rows, View
 
 MOST_RANGES = 32
@@ -107,7 +108,14 @@ class Views:
         def names() -> list[str]:
             return [*map(self.column.name_of, self.values.tolist()), MISSING][:categories]
 
-        return View(feature, self.ranks, categories, names, self._is_dated)
+        return View(
+            feature, self.ranks, categories, names, self._is_dated or self._may_name_cases()
+        )
+
+    def _may_name_cases(self) -> bool:
+        """Many values that each settle the label are either codes, or ids of an unusual name."""
+        has_many = len(self.values) >= max(20, len(self.ranks) ** 0.5)
+        return has_many and agreement(self.ranks, self.rows.labels) >= LEAST_AGREEMENT
 
     def _coded(self, feature: Binned | Grouped, codes: np.ndarray) -> View:
         """`codes` has the category of each value, and then of missing."""

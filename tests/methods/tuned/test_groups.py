@@ -65,6 +65,13 @@ def test_the_order_of_visits_does_not_change_the_model():
     assert_close(*(shares(model.predict(rows)) for model in models))
 
 
+def test_a_column_that_may_be_an_id_or_a_code_serves_both_known_and_new_values():
+    rows = visits(patients=300).assign(tag=lambda rows: "t" + rows["id"].astype(str))
+    model, said = fit_quietly(rows[["tag", "lab", "died"]])
+    assert model.evaluate(rows).accuracy > 0.99 and not said
+    assert model.evaluate(visits(1, 1000, 1).assign(tag="new")).log_loss < 0.6
+
+
 def test_cross_validation_passes_its_groups_down():
     rows = visits().assign(died=lambda rows: rows["died"] ^ (rows.index % 6 == 0))
     result = sqlnb.cross_validate(rows, "died", folds=3, group_by="id")
