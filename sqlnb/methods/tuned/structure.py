@@ -30,11 +30,11 @@ def tune_structure(source: Source, surveyed: Structure, options: Options) -> Cho
     weight = options.sample_weight
     asked = (*names_in(options.features), *kinds_in(vars(options)))
     wanted = {field.name for name in asked if (field := source.header.get(name))} | set(asked)
-    unused = _unused_columns(source, surveyed, options)
     structure = surveyed.with_features(map(_candidate, surveyed.features))
     sizes = class_sizes(source, structure, weight)
     if len(sizes) < 2:
         return Chosen(tuned_structure(structure, None, {}, list(sizes)))
+    unused = _unused_columns(source, surveyed, options, sum(sizes.values()))
     read = replace(structure, columns=structure.columns + unused)
     sample = stratified_sample(source, read, sizes, weight, options.seed, _sample_size(read))
 
@@ -75,7 +75,9 @@ def _sample_size(structure: Structure) -> int:
     return int(np.clip(MOST_CELLS // max(len(structure.columns), 1), 1000, most))
 
 
-def _unused_columns(source: Source, surveyed: Structure, options: Options) -> tuple[Column, ...]:
+def _unused_columns(
+    source: Source, surveyed: Structure, options: Options, rows: int
+) -> tuple[Column, ...]:
     """The columns that are no features, and yet may say which rows belong together."""
     header = source.header
     if options.group_by is not None:
@@ -83,6 +85,10 @@ def _unused_columns(source: Source, surveyed: Structure, options: Options) -> tu
     else:
         roles = [header.get(name) for name in (surveyed.target.name, options.sample_weight or "")]
         fields = [f for f in header.fields if f.family in ("integer", "fraction", "text")]
+        # Text that was left out may be long, so in a large source only its name can make a case.
+        fields = [
+            f for f in fields if f.family != "text" or naming(f.name) or rows <= MOST_ROWS_WITH_BAGS
+        ]
         names = sorted(field.name for field in fields if field not in roles)
         names.sort(key=naming, reverse=True)
     names = [name for name in names if name not in surveyed.column][:MOST_UNUSED_SUSPECTS]
@@ -92,30 +98,34 @@ def _unused_columns(source: Source, surveyed: Structure, options: Options) -> tu
 def _with_group(
     source: Source, structure: Structure, sample: Sample, wanted: set[str], options: Options
 ) -> tuple[Structure, str | None]:
-    """The column whose rows are held out together, and the structure without it."""
+    """The structure without the column whose rows are held out together, and that column."""
     if options.group_by is not None:
-        group = source.header.find(options.group_by, "named in group_by").name
-        reason = "named in group_by"
-    else:
-        plain = [f.column for f in structure.features if isinstance(f, Binned | Categorical)]
-        unused = sample.columns.keys() - structure.column.keys()
-        suspects = [name for name in plain if structure.column[name].type in ("text", "number")]
-        # A column that the user asked for is no identifier, though it may stand in for one.
-        suspects = [name for name in suspects if name not in wanted or not naming(name)]
-        if (found := find_group(sample, sorted({*suspects, *unused}), plain)) is None:
-            return structure, None
-        group, reason = found, "an identifier, within which the label hardly varies"
-    is_measured = any(isinstance(f, Binned) and f.column == group for f in structure.features)
-    stays = group in wanted or (is_measured and options.group_by is None and not naming(group))
-    if options.group_by is None:
-        notify(
-            f'Rows with the same "{group}" nearly always have the same "{structure.target.name}", '
-            f"so they were taken to be one case seen several times, and were held out together"
-            f"{'' if stays else f'. The model does not use {group}'}. To test a model on new "
-            f'cases, pass group_by="{group}".'
+        named = source.header.find(options.group_by, "named in group_by").name
+        return _without(structure, named, "named in group_by"), named
+
+    plain = [f.column for f in structure.features if isinstance(f, Binned | Categorical)]
+    unused = sample.columns.keys() - structure.column.keys()
+    suspects = [name for name in plain if structure.column[name].type in ("text", "number")]
+    # A column that the user asked for is no identifier, though it may stand in for one.
+    suspects = [name for name in suspects if name not in wanted or not naming(name)]
+    if (group := find_group(sample, sorted({*suspects, *unused}), plain)) is None:
+        return structure, None
+    is_number = any(isinstance(f, Binned) and f.column == group for f in structure.features)
+    fate = ""
+    if group not in wanted and (naming(group) or not is_number):
+        structure = _without(
+            structure, group, "an identifier, within which the label hardly varies"
         )
-    if stays:
-        return structure, group
-    choices = [choice for choice in structure.choices if choice.name != group]
-    features = (feature for feature in structure.features if group not in feature.columns)
-    return structure.with_features(features, choices=(*choices, Choice(group, None, reason))), group
+        fate = " It is not used as a feature."
+    notify(
+        f'Rows with the same "{group}" nearly always have the same "{structure.target.name}", so '
+        f"they were taken to be one case seen several times, and were held out together.{fate} "
+        f'To cross-validate on new cases, pass group_by="{group}".'
+    )
+    return structure, group
+
+
+def _without(structure: Structure, column: str, reason: str) -> Structure:
+    features = (feature for feature in structure.features if column not in feature.columns)
+    choices = [choice for choice in structure.choices if choice.name != column]
+    return structure.with_features(features, choices=(*choices, Choice(column, None, reason)))

@@ -82,25 +82,22 @@ class Tuner:
     def search(self) -> None:
         regression = self.regression
         days = [v for v in self._columns if v.is_day and v.feature.name not in self.wanted]
-        columns, terms, gain = self._strongest(
-            [views for views in self._columns if views not in days]
-        )
+        columns, main, best_gain = self._strongest([v for v in self._columns if v not in days])
         numbers = {v.column.name: (v.ranks, v.values) for v in columns if v.is_number}
         extra = days + self._derive(self._dates + derived.of_numbers(numbers))
+
         optional = [term for views in columns + extra for term in further_terms(views)]
         for view in self._optional_bags:
             optional += text.optional_terms(self.rows, view)
         for views in extra:
             offered = main_terms(regression, views.main).terms
             if derived.stands_for(views.column) in self.wanted:
-                terms += offered
+                main += offered
             else:
                 optional += [replace(term, share=0, floor=0) for term in offered]
-        regression.start(terms, gain)
-        for _ in range(2):
-            optional = [term for term in optional if term not in regression.terms]
-            shortlist = heapq.nlargest(2 * SHORTLIST, optional, key=regression.promise)
-            regression.add(regression.choose(shortlist, 20, regression.entry))
+
+        regression.start(main, best_gain)
+        self._add_those_that_pay(optional)
         Search(regression, self._by_strength(columns + extra), self.seed).grow(self._most_terms)
         self._prune(among_columns=False)
 
@@ -114,6 +111,13 @@ class Tuner:
     def finish(self) -> None:
         """Drop what does not pay, once the counts are all that they will be."""
         self._prune(among_columns=self.rows.effective >= FEW_ROWS)
+
+    def _add_those_that_pay(self, terms: Sequence[Term]) -> None:
+        regression = self.regression
+        for _ in range(2):  # the first to join change what the others promise
+            waiting = [term for term in terms if term not in regression.terms]
+            shortlist = heapq.nlargest(2 * SHORTLIST, waiting, key=regression.promise)
+            regression.add(regression.choose(shortlist, MOST_ADDED // 4, regression.entry))
 
     def _prune(self, among_columns: bool) -> None:
         def is_optional(term: Term) -> bool:

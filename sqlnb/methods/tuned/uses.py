@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from sqlnb.core.specs import Bag, Binned, Derived, Feature, Text
+from sqlnb.core.specs import Bag, Binned, Derived, Feature, Text, spell
 from sqlnb.core.structure import Structure
+from sqlnb.methods.tuned.evidence import Smoothing
 
 MOST_PARTNERS = 3  # that are named
 _PHRASES = {
@@ -44,11 +45,14 @@ def _way(structure: Structure, feature: Feature) -> str:
         )
     if not isinstance(feature, Binned):
         return "each value"
+    if len(feature.cuts) < 2:
+        return f"cut at {spell(feature.cuts[0])}" if feature.cuts else "missing or not"
     assert structure.fitted is not None
-    sizes = {False: 0.0, True: 0.0}
-    for weight, _, _, *is_line in structure.fitted.mixture(feature.name):
-        sizes[any(is_line)] += abs(weight)
-    return "trend" if sizes[True] > 3 * sizes[False] else "ranges"
+    ways = [
+        (abs(w), Smoothing(*smoothing)) for w, *smoothing in structure.fitted.mixture(feature.name)
+    ]
+    straight = sum(size for size, smoothing in ways if smoothing.is_line)
+    return "trend" if straight > 0.75 * sum(size for size, _ in ways) else "ranges"
 
 
 def _in_words(ways: list[str], partners: list[str]) -> str:
