@@ -19,6 +19,7 @@ from sqlnb.sources import Field
 
 LEAST_PROSE_VALUES = 40
 LEAST_PROSE_WORDS = 5
+MOST_STOCK_PHRASES, LARGE_TABLE = 1_000, 50_000
 LEAST_ROWS_TO_JUDGE_UNIQUE = 20
 
 ALL_DIFFER = "an identifier: nearly every value differs"
@@ -154,7 +155,16 @@ def _is_short_text(field: Field, profile: Profile) -> bool:
 
 
 def _is_prose(profile: Profile) -> bool:
-    return profile.distinct > LEAST_PROSE_VALUES and _words(profile) >= LEAST_PROSE_WORDS
+    if profile.distinct <= LEAST_PROSE_VALUES or _are_stock_phrases(profile):
+        return False
+    return _words(profile) >= LEAST_PROSE_WORDS
+
+
+def _are_stock_phrases(profile: Profile) -> bool:
+    """Whether a large table repeats a list of labels, such as diagnoses written out in full."""
+    rows = profile.rows.sum()
+    are_repeated = rows > LARGE_TABLE if profile.complete else rows >= 5 * profile.distinct
+    return bool(are_repeated and profile.distinct <= MOST_STOCK_PHRASES)
 
 
 def _words(profile: Profile) -> float:
