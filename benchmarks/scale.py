@@ -22,6 +22,7 @@ import pandas as pd
 
 import sqlnb
 from benchmarks import shapes
+from sqlnb.present.formats import write_file
 
 
 def seconds(work, runs: int = 1) -> float:
@@ -44,9 +45,8 @@ def fit_and_score(source, method: str = "naive", **options) -> str:
     model = sqlnb.load(con=con)
     with tempfile.TemporaryDirectory() as folder:
         wanted = "columns('^(c0|x0|prediction|p_.*)$')"
-        score = seconds(
-            lambda: model.predict(source).select(wanted).to_parquet(f"{folder}/out.parquet")
-        )
+        path = f"{folder}/out.parquet"
+        score = seconds(lambda: write_file(model.predict(source).select(wanted), path))
     return f"fit {fit:.1f} s, score to Parquet {score:.1f} s"
 
 

@@ -73,7 +73,10 @@ def fit(
             snapshot, rows = _fit_like(
                 pattern.snapshot, source, target, store, reading, first, given
             )
-        store.create(snapshot, [rows], replace)
+        if con is None:
+            store.create_when_needed(snapshot, [rows])
+        else:
+            store.create(snapshot, [rows], replace)
         return Model(store)
 
 

@@ -484,10 +484,11 @@ class Model(Displayed):
     def open_rows(self, source: Any, reading: Reading) -> Source:
         """A source on the model's connection, with a file's text columns kept as written."""
         text_columns, own = self.snapshot.structure.text_columns, self.store.connection.own
+        con = self.store.connection.for_this_thread()
         try:
-            return open_source(source, self.con, reading, text_columns)
+            return open_source(source, con, reading, text_columns)
         except DataError:
-            if self.con is own or not isinstance(source, str):
+            if con is own or not isinstance(source, str):
                 raise
         # Another thread's cursor sees neither temporary tables nor registered frames.
         return open_source(source, own, reading, text_columns)

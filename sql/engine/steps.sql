@@ -67,8 +67,10 @@ struct_pack({% for alias in carried %}{{ alias }} := __nb_state.{{ alias }}, {% 
 -- NaN, infinity and the spellings of "missing" become NULL.
 {% elif step == "feature_values" %}
 -- Bins, groups and rules, as positions in their lists of values.
-{% elif step == "lookups" %}
+{% elif step == "positions" %}
 -- Where each value stands in its feature's vocabulary.
+{% elif step == "lookups" %}
+-- What long vocabularies, tokens and trees add.
 {% elif step == "scores" %}
 -- For each class: ln prior + sum of weight * ln P(value | class). NULL gives no evidence.
 {% elif step == "fallbacks" %}

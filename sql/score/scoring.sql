@@ -28,7 +28,10 @@ coalesce({{ found }}, case when {{ value }} is not null then {{ unseen }} end)
 {# A place in several tables of one size laid end to end. `table` counts from 1. #}
 {% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
 
-{% macro parabola(z, constant, slope, curve) %}coalesce({{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}), 0){% endmacro %}
+{# z is x less a centre. One test passes over NULL, NaN and infinity. #}
+{% macro parabola(x, z, constant, slope, curve) -%}
+case when abs({{ x }}) < {{ rule.LARGEST | double }} then {{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}) else 0 end
+{%- endmacro %}
 {# The same for many classes: 1, z and its square for each number, or zeros where it is missing. #}
 {% macro powers(offsets) -%}
 [{% for z in offsets %}({{ z }} is not null)::double, coalesce({{ z }}, 0), coalesce({{ z }} * {{ z }}, 0){% if not loop.last %}, {% endif %}{% endfor %}]

@@ -24,6 +24,7 @@ FIRST_STEPS = (
     "part_names",
     "combinations",
     "feature_keys",
+    "positions",
     "lookups",
     "places",
 )

@@ -197,6 +197,7 @@ def _character_class(characters: Iterable[str]) -> str:
     return f"[{''.join(ranges)}]"
 
 
+@cache
 def _visible_pattern(regex: str) -> str:
     """A regular expression for DuckDB, with the characters that cannot be seen as escapes."""
     return "".join(c if c.isprintable() else f"\\x{{{ord(c):X}}}" for c in regex)

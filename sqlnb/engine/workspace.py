@@ -71,7 +71,7 @@ class Workspace:
         """Store some rows, and return the SQL that reads them back."""
         statements = macros("engine/files.sql")
         with self.writing(".parquet") as path:
-            plan_over(rows, "result_rows", statements.to_parquet(str(path)))
+            plan_over(rows, "result_rows", statements.to_parquet(str(path), len(rows.columns)))
         return statements.from_parquet(str(path))
 
     def remove(self) -> None:

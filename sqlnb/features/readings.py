@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from sqlnb.core import limits
@@ -65,6 +65,7 @@ class Readings:
         self.steps = Steps(dialect, is_expression=is_expression)
         self._read = macros("features/reading.sql", dialect)
         self._readings: dict[Column, Sql] = {}
+        self._unbounded: dict[Sql, Sql] = {}
 
     def raw(self, name: str) -> Sql:
         """A source column as it is."""
@@ -101,6 +102,10 @@ class Readings:
             with self.steps.about(column.name):
                 self._readings[column] = read(self._as_sourced(column))
         return self._readings[column]
+
+    def unbounded(self, number: Sql) -> Sql:
+        """A number that may yet be NaN or infinite, for a caller that tests for that anyway."""
+        return self._unbounded.get(number, number)
 
     def document(self, feature: Text | Tags) -> Sql:
         """The reading that a bag's tokens come from. Text is left for the tokeniser to clean."""
@@ -194,7 +199,7 @@ class Readings:
         text = self._tidied(column, key, self._read.clean)
         if not column.missing:
             return text
-        return self._read.unless_missing(text, self.engine.spellings(column.missing))
+        return self._read.unless_missing(text, _spellings(self.dialect, column.missing))
 
     def _tidied(self, column: Column, text: Sql, clean: Callable[[Sql], Sql]) -> Sql:
         if column.cleaned:
@@ -215,8 +220,14 @@ class Readings:
         return self._finite(parsed, column)
 
     def _finite(self, number: Sql, column: Column) -> Sql:
-        finite = self._read.finite(number, _numbers_among(column.missing))
-        return self.steps.define("values_read", "number", finite)
+        if markers := _numbers_among(column.missing):
+            unmarked = self._read.finite(number, markers)
+            return self.steps.define("values_read", "number", unmarked)
+        if self._family(column) == "integer":
+            return number
+        finite = self.steps.define("values_read", "number", self._read.finite(number, ()))
+        self._unbounded[finite] = number
+        return finite
 
     def _boolean(self, column: Column) -> Sql:
         if not self.needs_parsing(column):
@@ -267,10 +278,10 @@ class Readings:
             return tags
         return self.steps.define("cleaned", "tags", self._read.clean_each(tags))
 
-    def _spellings(self, missing: Sequence[str]) -> Sql:
+    def _spellings(self, missing: tuple[str, ...]) -> Sql:
         """A list of the spellings of "missing", written once for all the columns that share it."""
         with self.steps.about(""):
-            return self.steps.define("readings", "missing", self.engine.spellings(missing))
+            return self.steps.define("readings", "missing", _spellings(self.dialect, missing))
 
     def _check(self, column: Column, text: Sql, parsed: Sql, absent: Sql) -> None:
         if not self.strict:
@@ -298,6 +309,11 @@ class Readings:
         if self.header.cells and not column.cleaned and self._family(column) == "text":
             column, missing = replace(column, trim=True), (*missing, "")  # as in format 1
         return replace(column, missing=tuple(dict.fromkeys(missing)))
+
+
+@lru_cache(maxsize=32)
+def _spellings(dialect: str, missing: tuple[str, ...]) -> Sql:
+    return engine(dialect).spellings(missing)
 
 
 def number_named(name: str) -> float:

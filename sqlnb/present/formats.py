@@ -32,7 +32,11 @@ def write_file(rows: Relation, path: PathName, inputs: Iterable[PathName] = ()) 
         raise OptionError(f'Cannot tell the format of "{path}". Use {", ".join(SUFFIXES)}.')
     with replacing(path, inputs) as draft:
         if suffix == ".parquet":
-            plan_over(rows, "result_rows", macros("engine/files.sql").to_parquet(str(draft)))
+            plan_over(
+                rows,
+                "result_rows",
+                macros("engine/files.sql").to_parquet(str(draft), len(rows.columns)),
+            )
         elif suffix == ".jsonl":
             write_json(rows, draft, as_array=False)
         elif suffix == ".xlsx":

@@ -35,17 +35,19 @@ class Densities:
             return self._in_full(versions)
         read, coefficients = self._read, np.transpose(np.array(parabolas), (1, 2, 0))
         centre = self._number(np.array([density.means[0] for density in versions]))
-        offset = read.engine.factor(minus(read.measure(versions[0].feature), centre))
-        z = read.steps.define("feature_values", "offset", offset)
-        classes = range(1, len(coefficients))
-        if (
+        is_gathered = (
             len(coefficients) > MOST_CLASSES_APART
             and len(versions) == 1
             and read.dialect == "duckdb"
-        ):
+        )
+        x = read.measure(versions[0].feature)
+        x = x if is_gathered else read.unbounded(x)
+        z = read.steps.define("positions", "offset", read.engine.factor(minus(x, centre)))
+        if is_gathered:
             self._gathered[z] = self._gathered.get(z, 0) + coefficients[..., 0]
             return {}
-        return {k: self._sql.parabola(z, *map(self._number, coefficients[k])) for k in classes}
+        classes = range(1, len(coefficients))
+        return {k: self._sql.parabola(x, z, *map(self._number, coefficients[k])) for k in classes}
 
     def gathered(self) -> Addends:
         if not self._gathered:

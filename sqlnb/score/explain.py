@@ -36,7 +36,7 @@ def explain(
     kept = _kept(source.header, [keep] if isinstance(keep, str) else keep)
     most = Sql(int(top)) if top else None
     read = Expressions(card.structure, source.header, "duckdb", strict=True)
-    terms = Terms(read, [card], table_of=source.table_of)
+    terms = Terms(read, [card])
     sql = explain_sql(Outcome(terms, terms.scores()), source.table_in_order(), most, decision, kept)
     check_readable(source, card.structure)
     return source.lazy(sql)

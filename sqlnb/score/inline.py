@@ -1,6 +1,6 @@
 """The inlined form of the join: a scorecard compiled to steps that hold their own numbers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,14 +14,12 @@ from sqlnb.core.scorecard import Density, Scorecard, Table, safe_log
 from sqlnb.core.specs import Column
 from sqlnb.engine.templates import Sql, macros, times, total
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.readings import number_named
 from sqlnb.score.densities import Addends, Densities
 
 # A list streams and keeps the rows' order, but planning it takes time, and so does indexing it,
 # in proportion to its length. A longer vocabulary is joined, and the rows are then sorted back.
 LONGEST_LIST = 500
 MOST_LISTED_TO_SPARE_A_SORT = 20_000  # scores, over all the vocabularies
-MOST_LISTED_BESIDE_FRAMES = 2_000  # scores in one vocabulary, where a frame costs no planning
 _PLUS = "\n            + "
 
 
@@ -38,8 +36,7 @@ class Terms:
     """Writes the terms of one scorecard, or of one for each value of the column `fold` (from 1).
 
     With `relative`, scores may all be moved by one amount a row, which changes no probability:
-    subtracting the first class's term from the others saves that class's work. `table_of` lets
-    a query that is run here and now read a frame, in place of the literals of a long vocabulary.
+    subtracting the first class's term from the others saves that class's work.
     """
 
     def __init__(
@@ -49,14 +46,14 @@ class Terms:
         fold: Sql | None = None,
         *,
         relative: bool = True,
-        table_of: Callable[[pd.DataFrame], Sql] | None = None,
+        may_join: bool = True,
     ) -> None:
         self.read = read
         self.steps = read.steps
         self.engine = read.engine
         self.cards = cards
         self.fold = fold
-        self._table_of = table_of
+        self._may_join = may_join and not self.steps.is_expression
         self.sql = macros("score/scoring.sql", read.dialect)
         self.classes = range(len(cards[0].priors))
         # By feature, for explanations: a row's place in a short table, or a long one's join.
@@ -143,7 +140,7 @@ class Terms:
         if not (columns := self._columns(table)):
             return []
         if isinstance(feature, specs.Text | specs.Tags):
-            tokens = self._listed_tokens if self.steps.is_expression else self._tokens
+            tokens = self._tokens if self._may_join else self._listed_tokens
             return [self._or_nothing(tokens(feature, table, columns))]
         if not isinstance(feature, specs.Categorical | specs.Cross):
             return [self._listed(table, columns, self.read.code(feature))]
@@ -152,7 +149,7 @@ class Terms:
             if self.unseen(table):
                 value = self.read.category(feature)[0]
                 place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
-            return [self._listed(table, columns, self.steps.define("lookups", "found", place))]
+            return [self._listed(table, columns, self.steps.define("positions", "found", place))]
         value, column = self.read.category(feature)
         joined = self._join(table, columns, value, column)
         self.steps["lookups"].joins[joined.name] = joined.condition
@@ -161,10 +158,7 @@ class Terms:
         return [self._or_nothing(found)]
 
     def _is_listed(self, table: Table) -> bool:
-        if self.steps.is_expression or self._can_list_all:
-            return True
-        is_cheap = self._table_of is None or table.scores.size <= MOST_LISTED_BESIDE_FRAMES
-        return len(table.values) <= LONGEST_LIST and is_cheap
+        return len(table.values) <= LONGEST_LIST or not self._may_join or self._can_list_all
 
     @cached_property
     def _can_list_all(self) -> bool:
@@ -204,14 +198,9 @@ class Terms:
 
     def _vocabulary(self, table: Table, columns: dict[int, np.ndarray], column: Column) -> Sql:
         """A query with each `value`, and a score for each class that the table affects."""
-        if self._table_of is None or self.fold is not None:
-            lists = list(map(self.engine.doubles, columns.values()))
-            folds = len(self.cards) if self.fold else None
-            return self.sql.vocabulary(self.read.keys(column, table.values), lists, folds)
-        is_text = column.type == "text"
-        keys = pd.Series(table.values, dtype=object) if is_text else map(number_named, table.values)
-        scores = {f"score_{number}": own[:-1] for number, own in enumerate(columns.values(), 1)}
-        return self._table_of(pd.DataFrame({"value": pd.Series(keys), **scores}, copy=False))
+        lists = list(map(self.engine.doubles, columns.values()))
+        folds = len(self.cards) if self.fold else None
+        return self.sql.vocabulary(self.read.keys(column, table.values), lists, folds)
 
     def _listed_tokens(
         self, feature: specs.Text | specs.Tags, table: Table, columns: dict[int, np.ndarray]

@@ -1,11 +1,8 @@
 """The prediction query, for a source at hand or for one that is named only when it runs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
-
-import pandas as pd
 
 from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
@@ -52,9 +49,7 @@ class OutputNames:
 
 def predict(card: Scorecard, source: Source, output: Output) -> Any:
     source = source.typed()
-    sql = predict_sql(
-        card, source.table_in_order(), source.header, source.dialect, output, source.table_of
-    )
+    sql = predict_sql(card, source.table_in_order(), source.header, source.dialect, output)
     check_readable(source, card.structure)
     return source.lazy(sql)
 
@@ -65,10 +60,11 @@ def predict_sql(
     header: Header | None,
     dialect: str,
     output: Output,
-    table_of: Callable[[pd.DataFrame], Sql] | None = None,
+    *,
+    may_join: bool = True,
 ) -> Sql:
     read = Expressions(card.structure, header, dialect, strict=True)
-    terms = Terms(read, [card], relative=not output.log_scores, table_of=table_of)
+    terms = Terms(read, [card], relative=not output.log_scores, may_join=may_join)
     return finish(card.snapshot, Outcome(terms, terms.scores()), source, output)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -87,11 +87,6 @@ class Source(ABC):
     dialect: str
     table: Sql
     header: Header
-
-    @property
-    def table_of(self) -> Callable[[pd.DataFrame], Sql] | None:
-        """Where the engine can: makes a query that reads a frame, for as long as this lasts."""
-        return None
 
     @abstractmethod
     def fetch(self, sql: Sql) -> pd.DataFrame:

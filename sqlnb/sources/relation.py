@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import duckdb
@@ -76,16 +75,7 @@ class RelationSource(Source):
         )
         self.header = replace(header, fields=tuple(fields))
         self.table = Sql("source_rows" if con is None else f"({relation.sql_query()}\n)")
-        self._frames: list[Relation] = []
         self.repeatable = repeatable  # whether every scan gives the same rows in the same order
-
-    @property
-    def table_of(self) -> Callable[[pd.DataFrame], Sql] | None:
-        return None if self.con is None else partial(self._hold, self.con)
-
-    def _hold(self, con: Connection, frame: pd.DataFrame) -> Sql:
-        self._frames.append(con.from_df(frame))
-        return Sql(self._frames[-1].sql_query())
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -56,9 +57,19 @@ class Store:
         self.owns_connection = owns_connection
         self._sql = macros("store/statements.sql")
         self._kept: tuple[str, Scorecard] | None = None  # the revision last read or written
+        self._due: Callable[[], None] | None = None  # a first write that was put off
+        self._writing = threading.RLock()
 
     @property
     def con(self) -> Connection:
+        with self._writing:
+            due, self._due = self._due, None
+            try:
+                if due:
+                    due()
+            except BaseException:
+                self._due = due
+                raise
         return self.connection.for_this_thread()
 
     @property
@@ -130,7 +141,7 @@ class Store:
         """The model as it is stored now, even if another writer or a rollback has changed it."""
         kept = self._kept
         with explained():
-            if kept is None or self.revision() not in (None, kept[0]):
+            if kept is None or not (self._due or self.revision() in (None, kept[0])):
                 return self.read()
         return kept[1]
 
@@ -198,6 +209,11 @@ class Store:
             self.write(snapshot, batches, fresh=True)
 
         self.atomically(change)
+
+    def create_when_needed(self, snapshot: Snapshot, batches: Sequence[Batch]) -> None:
+        """For a private database, in which nobody can see the tables except through `con`."""
+        self._kept = "", estimate(snapshot)
+        self._due = lambda: self.create(snapshot, batches, replace=False)
 
     def upgrade(self) -> None:
         """Give a model of an earlier format the tables of this one."""

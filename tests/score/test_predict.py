@@ -323,3 +323,13 @@ class TestDecisions:
     def test_a_bad_option_is_named(self, model, options, named):
         with pytest.raises(sqlnb.OptionError, match=named):
             model.predict(pd.DataFrame({"x": ["a"]}), **options)
+
+
+def test_a_prediction_can_be_kept_as_a_view_however_long_its_vocabulary(tmp_path):
+    with duckdb.connect(tmp_path / "views.duckdb") as con:
+        con.execute(
+            "create table t as select 'v' || i % 9000 as x, i % 3 as y from range(27000) t(i)"
+        )
+        sqlnb.fit("t", "y", con=con, method="naive").predict("t").create_view("scored")
+    with duckdb.connect(tmp_path / "views.duckdb") as con:
+        assert con.sql("select count(*) from scored where prediction = y").fetchall() == [(27000,)]

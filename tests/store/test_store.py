@@ -273,3 +273,11 @@ def test_a_full_disk_is_named_and_loses_nothing(stored):
     )
     with sqlnb.load(con=stored) as model:
         assert model.rows == 344 and model.verify(PENGUINS).ok
+
+
+def test_a_private_model_has_its_tables_whenever_they_are_asked_for():
+    model = sqlnb.fit(PENGUINS, "species", method="naive")
+    wanted = shares(model.predict(PENGUINS))
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(lambda _: model.batches["rows"].sum(), range(4))) == {344}
+    assert_close(shares(model.con.sql(f"from nb_model.predict('{PENGUINS}')")), wanted)
