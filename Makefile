@@ -6,8 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	@mkdir -p demo
 	$(BIN)/sqlnb fit fixtures/penguins.csv --target species --where "year < 2009" --exclude year --db demo/penguins.duckdb --replace
-	$(BIN)/sqlnb evaluate fixtures/penguins.csv --where "year = 2009" --db demo/penguins.duckdb
-	$(BIN)/sqlnb predict fixtures/penguins.csv --where "year = 2009" --db demo/penguins.duckdb -o demo/predictions.csv
+	$(BIN)/duckdb -readonly -echo demo/penguins.duckdb < docs/demo.sql
 	$(BIN)/sqlnb report fixtures/penguins.csv --where "year = 2009" --db demo/penguins.duckdb -o demo/report.html
 
 test: .venv/installed-dev
@@ -19,7 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev
+bench: .venv/installed-benchmarks
 	$(BIN)/python -m benchmarks.speed --quick
 
 papers: .venv/installed-dev
@@ -29,9 +28,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable ".[demo]"
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	@touch $@ .venv/installed
+
+.venv/installed-benchmarks: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --editable ".[benchmarks]"
+	@touch $@
