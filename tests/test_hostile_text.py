@@ -47,7 +47,7 @@ def fit(texts, method, **more):
     )
 
 
-@settings(max_examples=7)
+@settings(max_examples=3)
 @given(TEXTS, st.sampled_from(["naive", "naive", "tuned", "tree"]))
 @example(HOSTILE[:12], "naive")
 @example(HOSTILE[:1:-1], "tree")

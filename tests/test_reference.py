@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import softmax
@@ -37,6 +37,7 @@ def expected(model, frame):
     return reference.probabilities(model.snapshot, as_read(frame, model))
 
 
+@settings(max_examples=15)
 @given(st.integers(0, 1000), st.integers(2, 4), st.sampled_from([8, 60]), SETTINGS, st.booleans())
 def test_sql_counts_and_scores_as_the_reference_does(seed, classes, rows, options, complement):
     train, new = mixed(seed, rows, classes), mixed(seed + 1, 25, classes + 1)

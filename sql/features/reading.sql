@@ -35,16 +35,19 @@ case {{ text }} when 'true' then {{ words[1] | string }} when 'false' then {{ wo
 
 {% set odd_spaces = rule.ODD_SPACES | character_class %}
 {% set padding = "^{0}+|{0}+$".format(rule.PADDING | character_class) %}
-{% macro clean(text) -%}
-{{ engine.compose(engine.replace_all(engine.replace_all(text, odd_spaces, " "), padding, "")) }}
-{%- endmacro %}
+{% macro unpadded(text) %}{{ engine.replace_all(engine.replace_all(text, odd_spaces, " "), padding, "") }}{% endmacro %}
+{% macro clean(text) %}{{ engine.compose(unpadded(text)) }}{% endmacro %}
 
 {# The same, for every row: nearly all text is plain, and the test for that is cheap. #}
 {% macro clean_if_needed(text) -%}
 case when {{ engine.is_plain(text) }} then {{ text }} else {{ clean(text) }} end
 {%- endmacro %}
 
-{% macro clean_each(list) %}{{ engine.each(list, word("__nb_tag"), clean_if_needed(word("__nb_tag"))) }}{% endmacro %}
+{% macro clean_each(list) -%}
+{% set tag = word("__nb_tag") %}
+{% set trimmed %}case when {{ engine.is_plain(tag) }} then {{ tag }} else {{ unpadded(tag) }} end{% endset %}
+{{ engine.compose_each(engine.each(list, tag, trimmed)) }}
+{%- endmacro %}
 
 {# Text as it is, unless it spells "missing", which text that is long and not padded cannot. #}
 {% macro document(text, absent, longest, refusal) -%}

@@ -58,6 +58,7 @@ class Session(ExitStack):
             handler = logging.StreamHandler(sys.stderr)
             handler.setFormatter(_Harmless())
             tracer.addHandler(handler)
+            self.callback(tracer.setLevel, tracer.level)
             tracer.setLevel(logging.DEBUG)
             self.callback(tracer.removeHandler, handler)
 

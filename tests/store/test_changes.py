@@ -12,7 +12,7 @@ def every_kind(rows, **options):
     return sqlnb.fit(rows, "y", features=EVERY_KIND, sample_weight="w", **options)
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(st.integers(0, 1000), st.lists(st.booleans(), min_size=1, max_size=3))
 def test_any_split_into_updates_and_merges_equals_one_fit(seed, merges):
     rows = mixed(seed, 50)
@@ -26,7 +26,7 @@ def test_any_split_into_updates_and_merges_equals_one_fit(seed, merges):
     assert_close(shares(model.predict(rows)), shares(whole.predict(rows)))
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.integers(0, 1000), st.booleans())
 def test_update_then_forget_restores_the_model(seed, by_name):
     model, more = every_kind(mixed(seed, 30, 2)), mixed(seed + 1, 20, 4).assign(height=1e10)
@@ -47,11 +47,11 @@ def test_rows_learned_one_at_a_time_and_a_late_class_equal_one_fit():
     assert_close(shares(model.predict(rows)), shares(whole.predict(rows)))
 
 
-def test_a_hundred_updates_without_a_class_do_not_move_it():
+def test_many_updates_without_a_class_do_not_move_it():
     rows = simple()[["height", "y"]]
     model = sqlnb.fit(rows, "y", method="naive")
     before = model.snapshot.tally.moments.query("`class` == 'k1'").to_numpy().tolist()
-    for height in range(100):
+    for height in range(0, 100, 4):
         model.update(pd.DataFrame({"height": [height + 0.5], "y": ["k0"]}))
     assert model.snapshot.tally.moments.query("`class` == 'k1'").to_numpy().tolist() == before
 

@@ -38,7 +38,7 @@ def archive(version):
     return ROOT / f"tests/stored/format_{version}.duckdb.gz"
 
 
-@pytest.fixture(params=[1])
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def stored(request, tmp_path):
     path = tmp_path / "stored.duckdb"
     path.write_bytes(gzip.decompress(archive(request.param).read_bytes()))

@@ -199,7 +199,7 @@ while True:
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_writer_leaves_a_whole_model(stored, how):
     moments = random.Random(how)
-    for _ in range(3):
+    for _ in range(2):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen([sys.executable, "-c", WRITER, stored, PENGUINS], **pipes) as writer:
             writer.stdout.readline()

@@ -14,6 +14,11 @@
 {% macro compose(text) -%}
 case when {{ text }} is not null then reflect('com.ibm.icu.text.Normalizer', 'compose', {{ text }}, false) end
 {%- endmacro %}
+{# `reflect` cannot run in a lambda, so the texts are joined by a code point that is no character. #}
+{% macro compose_each(texts) -%}
+{% set whole %}array_join({{ texts }}, {{ "\uffff" | string }}){% endset %}
+split({{ compose(whole) }}, {{ "\uffff" | string }})
+{%- endmacro %}
 {% macro is_plain(text) -%}
 (length({{ text }}) = octet_length({{ text }}) and {{ text }} >= '!' and right({{ text }}, 1) >= '!')
 {%- endmacro %}

@@ -25,9 +25,7 @@ def test_a_far_class_does_not_hide_how_the_others_differ(kind, near, far):
     model = sqlnb.fit(rows, "y", method="naive", kinds={"x": kind})
     scored = model.predict(rows).df()
     assert (scored["prediction"] == Y).mean() > 0.86
-    assert_close(
-        shares(scored), reference.probabilities(model.snapshot, as_read(rows, model), {"x": 1})
-    )
+    assert_close(shares(scored), reference.probabilities(model.snapshot, as_read(rows, model)))
 
 
 def test_leave_one_out_uses_the_same_floor():

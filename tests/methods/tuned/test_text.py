@@ -14,6 +14,12 @@ ROWS = 600
 SECRET = "zxqvb"
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    """Each test draws the same numbers, whichever ran before it."""
+    RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
+
+
 def gibberish(letters):
     return "".join(RANDOM.choice(list("bcdfghjklmnprstw"), letters))
 
