@@ -32,10 +32,16 @@ class Conflict(DatabaseError):
     """Another transaction changed the same thing first."""
 
 
+def connection_in(database: Database) -> Connection | None:
+    """The caller's connection, even behind a wrapper that forwards to it, as dbt's session does."""
+    owner = getattr(getattr(database, "sql", None), "__self__", database)
+    return owner if isinstance(owner, Connection) else None
+
+
 def connect(database: Database, *, read_only: bool = False, create: bool = True) -> Connection:
     """The caller's own connection, a database file, or a private database in memory."""
-    if isinstance(database, Connection):
-        return database
+    if (given := connection_in(database)) is not None:
+        return given
     if database is None or database == ":memory:":
         # DuckDB would otherwise spill into the working folder.
         return duckdb.connect(config={"temp_directory": str(spill_folder())})
@@ -100,8 +106,8 @@ def opened(database: Database, *, keep: bool = False, **how: bool) -> Iterator[C
 
     A failure leaves no new, empty database behind.
     """
-    if isinstance(database, Connection):
-        yield database
+    if (given := connection_in(database)) is not None:
+        yield given
         return
     path = Path(database).expanduser() if isinstance(database, str | os.PathLike) else None
     is_new = path is not None and not path.exists()

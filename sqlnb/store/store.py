@@ -22,6 +22,7 @@ from sqlnb.engine.database import (
     Conflict,
     Database,
     SharedConnection,
+    connection_in,
     explained,
     frame_of,
     in_transaction,
@@ -281,7 +282,7 @@ def open_store(
 ) -> Iterator[Store]:
     """A connection that is opened here is closed on failure, or if it is not to be kept."""
     with opened(con, keep=keep, create=create, read_only=read_only) as connection:
-        yield Store(connection, name, is_new=create, owns_connection=connection is not con)
+        yield Store(connection, name, is_new=create, owns_connection=connection_in(con) is None)
 
 
 def catalogue(con: Connection) -> pd.DataFrame:
