@@ -203,16 +203,15 @@ def _visible_pattern(regex: str) -> str:
     return "".join(c if c.isprintable() else f"\\x{{{ord(c):X}}}" for c in regex)
 
 
+def _repeats(numbers: Any) -> tuple[np.ndarray, np.ndarray] | None:
+    """The distinct numbers of a long list that repeats them, and each one's place from 1."""
+    if len(numbers) < 200:
+        return None
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return (distinct, places + 1) if len(distinct) < 0.7 * len(numbers) else None
+
+
 def _json(items: Any) -> str:
-    if (
-        isinstance(items, np.ndarray)
-        and items.ndim == 1
-        and len(items) > 1000
-        and np.isfinite(items).all()
-    ):
-        distinct, places = np.unique(items, return_inverse=True)  # scores repeat, and repr is slow
-        texts = np.array(list(map(repr, distinct.tolist())), dtype=object)
-        return f"[{','.join(texts[places].tolist())}]"
     listed = items.tolist() if isinstance(items, np.ndarray) else items
     return json.dumps(listed, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
@@ -271,6 +270,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
         "json": _json,
+        "repeats": _repeats,
         "type_name": quote.type_name,
         "character_class": _character_class,
         "visible_pattern": _visible_pattern,

@@ -63,8 +63,13 @@ floor(case when {{ is_moment(x) }} then epoch(try_cast({{ x }} as timestamptz))
 {# NULL when the value is absent. #}
 {% macro position(list, value) %}list_position({{ list }}, {{ value }}){% endmacro %}
 
-{# One string cast to a list binds some forty times faster than as many literals. #}
-{% macro doubles(numbers) %}{{ numbers | json | string }}::double[]{% endmacro %}
+{# One string cast to a list binds some forty times faster than as many literals. Scores repeat as
+   counts do, and a long list writes each one only once. #}
+{% macro doubles(numbers) -%}
+{% set repeats = numbers | repeats %}
+{% if repeats %}list_select({{ doubles(repeats[0]) }}, {{ integers(repeats[1]) }})
+{%- else %}{{ numbers | json | string }}::double[]{% endif %}
+{%- endmacro %}
 {% macro integers(numbers) %}{{ numbers | json | string }}::integer[]{% endmacro %}
 {% macro count_to(last) %}generate_series(1, {{ last }}){% endmacro %}
 {% macro strings(texts) -%}
