@@ -200,7 +200,10 @@ def test_ctrl_c_stops_an_endless_fit_and_leaves_the_old_model(cli, tmp_path):
         next(line for line in fit.stderr if "endless" in line)
         time.sleep(0.3)
         fit.send_signal(signal.SIGINT)
-        assert "Traceback" not in fit.communicate(timeout=60)[1] and fit.returncode == 130
+        try:
+            assert "Traceback" not in fit.communicate(timeout=60)[1] and fit.returncode == 130
+        finally:
+            fit.kill()
     assert "344 rows" in cli("show").out
 
 
