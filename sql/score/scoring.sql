@@ -147,8 +147,3 @@ case
         else 'query_table(' || {{ quoted }} || ')'
     end
 {%- endmacro %}
-
-
-{% macro parameters(columns) -%}
-(select {% for name, type in columns %}${{ loop.index | integer }}::{{ type }} as {{ name }}{% if not loop.last %}, {% endif %}{% else %}1{% endfor %})
-{%- endmacro %}
