@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 import sqlnb
+from sqlnb.engine.templates import Sql
 from sqlnb.features.readings import Readings
 from sqlnb.methods.naive import information
 from tests.helpers import EVERY_KIND, mixed, simple
@@ -51,11 +52,9 @@ def test_untidy_values_of_every_type_are_read_alike(con):
 
 
 def test_a_bug_in_reading_is_found(monkeypatch):
-    finite = Readings._finite
+    parsed = Readings._parsed
     monkeypatch.setattr(
-        Readings,
-        "_finite",
-        lambda self, x, column: finite(self, type(x)(f"round({x}, -1)"), column),
+        Readings, "_parsed", lambda self, column: Sql(f"round({parsed(self, column)}, -1)")
     )
     rows = simple()[["height", "colour", "y"]]
     assert {"predict", "join", "counting"} <= failures(sqlnb.fit(rows, "y", method="naive"), rows)

@@ -1,33 +1,37 @@
 {# Counts of categories, in either of two ways. A key gets its name only after the grouping. #}
 {% import "count/shared.sql" as shared with context %}
 
-{# The fastest way for many rows: one grouping set a feature. Each set has its own hash table. #}
-{% macro side_by_side(sets, number) -%}
+{# The fastest way for many rows: one grouping set a feature. Each set has its own hash table.
+   A few `classes` are counted side by side, which spares each set the label as a second key. #}
+{% macro side_by_side(batch, number) -%}
+{% set by_class = [] if classes else [shared.keys()] %}
 grouped_{{ number | integer }} as (
-    select {{ shared.keys() }}{% for one in sets %}, {{ one.by | commas }}{% endfor %}, {{ shared.totals() }}
+    select {{ (by_class + batch.keys) | commas }},
+{% if classes %}
+           [{% for _ in classes %}count_if({{ class_place }} = {{ loop.index | integer }})::bigint{% if not loop.last %}, {% endif %}{% endfor %}] as by_class
+{% else %}
+           {{ shared.totals() }}
+{% endif %}
     from counted_rows
     group by grouping sets (
-{% for one in sets %}
-        ({{ shared.keys() }}, {{ one.by | commas }}){% if not loop.last %},{% endif +%}
+{% for one in batch.sets %}
+        ({{ (by_class + one.keys) | commas }}){% if not loop.last %},{% endif +%}
 {% endfor %}
     )
 )
 {%- endmacro %}
 
-{% macro named_side_by_side(sets, number) -%}
-select 'count', {{ shared.place() }},
-           case
-{% for one in sets %}
-               when {{ one.by[0] }} is not null then {{ one.feature | string }}
-{% endfor %}
-           end,
-           case
-{% for one in sets %}
-               when {{ one.by[0] }} is not null then {{ one.value }}
-{% endfor %}
-           end,
-           n, weight
-    from grouped_{{ number | integer }}
+{% macro named_side_by_side(batch, number) -%}
+{% set feature %}case{% for one in batch.sets %} when {{ one.keys[0] }} is not null then {{ one.feature | string }}{% endfor %} end{% endset %}
+{% set value %}case{% for key, name in batch.names.items() %} when {{ key }} is not null then {{ name }}{% endfor %} end{% endset %}
+{% set groups %}(select *{% for alias, keys in batch.alike.items() %}, coalesce({{ keys | commas }}) as {{ alias }}{% endfor %} from grouped_{{ number | integer }}) as groups{% endset %}
+{% if classes %}
+select 'count', 0, unnest({{ engine.strings(classes) }}), feature, value, unnest(by_class) as n, n::double
+    from (select {{ feature }} as feature, {{ value }} as value, by_class from {{ groups }})
+{%- else %}
+select 'count', {{ shared.place() }}, {{ feature }}, {{ value }}, n, weight
+    from {{ groups }}
+{%- endif %}
 {%- endmacro %}
 
 {# For few rows or many features: keys of one type stacked into one column, and one hash table. #}

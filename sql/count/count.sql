@@ -15,8 +15,8 @@ counted_rows as (
 class_rows as (
     select {{ shared.keys() }}, {{ shared.totals() }} from counted_rows group by {{ shared.keys() }}
 ),
-{% for sets in side_by_side %}
-{{ by_category.side_by_side(sets, loop.index) }},
+{% for batch in side_by_side %}
+{{ by_category.side_by_side(batch, loop.index) }},
 {% endfor %}
 {% for group in stacked %}
 {{ by_category.stacked(group, loop.index) }},
@@ -33,9 +33,9 @@ class_rows as (
 named_counts as (
     select 'class' as part, {{ shared.place() }}, {{ no_text }} as feature, {{ no_text }} as value, n, weight
     from class_rows
-{% for sets in side_by_side %}
+{% for batch in side_by_side %}
     union all
-    {{ by_category.named_side_by_side(sets, loop.index) }}
+    {{ by_category.named_side_by_side(batch, loop.index) }}
 {% endfor %}
 {% for group in stacked %}
     union all

@@ -1,6 +1,6 @@
 {# A chain of steps. The source is read in the first, so that no step's name can hide it.
    `number_rows` lets a query that joins put the rows back in order. #}
-{% macro chain(source, steps, carry, number_rows) -%}
+{% macro chain(source, steps, carry, number_rows, narrowing=none, dropped=()) -%}
 __nb_input as (
     select * from {{ source }} as __nb_source
 )
@@ -10,10 +10,17 @@ __nb_input as (
 {{ name }} as (
     {{ query }}
 )
-{%- endfor %},
+{%- endfor %}
+{%- if step.constants %},
+{{ step.name }}_constants as (
+    {{ step.constants.render() }}
+)
+{%- endif %},
 {{ about(step.name) }}{{ step.name }} as (
     select
-{% if not loop.first %}
+{% if step == narrowing and dropped %}
+        {{ engine.only_input(dropped) }}{% if number_rows %}, __nb_row{% endif %}
+{%- elif not loop.first %}
         {{ previous }}.*
 {%- elif carry %}
         {{ engine.carry_input(previous) }}
@@ -29,7 +36,7 @@ __nb_input as (
 {% endif %}
         {{ expression }} as {{ alias }}
 {%- endfor +%}
-    from {{ previous }}
+    from {{ previous }}{% if step.constants %} cross join {{ step.name }}_constants{% endif %}
 {%- for name, condition in step.joins.items() +%}
     left join {{ name }} on {{ condition }}
 {%- endfor %}{{ engine.no_inlining() }}
@@ -39,12 +46,12 @@ __nb_input as (
 
 {# The last step comes first, and takes the one before as its argument. Were each within the body
    of the one before, every step would double the time to bind them. #}
-{% macro calls(calls) -%}
+{% macro calls(calls, input) -%}
 {% for call in calls %}
 invoke(lambda __nb_state: {% if call.reads %}invoke(lambda {{ call.reads | commas }}: {{ call.body }}
 {%- for alias in call.reads %}, __nb_state.{{ alias }}{% endfor %}){% else %}{{ call.body }}{% endif %},
 {% endfor %}
-struct_pack(__nb_input := __nb_input){% for _ in calls %}){% endfor %}
+struct_pack(__nb_input := {{ input }}){% for _ in calls %}){% endfor %}
 {%- endmacro %}
 
 {% macro state(made, carried) -%}
@@ -71,6 +78,8 @@ struct_pack({% for alias in carried %}{{ alias }} := __nb_state.{{ alias }}, {% 
 -- Where each value stands in its feature's vocabulary.
 {% elif step == "lookups" %}
 -- What long vocabularies, tokens and trees add.
+{% elif step == "terms" %}
+-- What the value at each of those positions adds to each class.
 {% elif step == "scores" %}
 -- For each class: ln prior + sum of weight * ln P(value | class). NULL gives no evidence.
 {% elif step == "fallbacks" %}

@@ -50,7 +50,7 @@ grouping sets (
     from {{ rows(pass) }}
     where actual is not null or {{ label_name }} is not null
 ),
-{{ name }}_scores as (
+{{ name }}_scores as {% if pass.part_steps %}{{ engine.computed_once() }}{% endif %}(
     select {{ carried }}class, p, weight,
            case when actual = coalesce(nullif(class, 0), predicted) then weight else 0 end as own,
 {% if pass.steps %}

@@ -7,7 +7,7 @@
 --             its own rows and of the others, and the squares of those.
 --             Class 0 is whichever class was predicted.
 with {{ chain }},
-judged as (
+judged as {{ engine.computed_once() }}(
     select
         {{ label }}, {{ actual }} as actual, {{ predicted }} as predicted, {{ weight or 1 | double }} as weight,
 {% for name, value in keys.items() %}

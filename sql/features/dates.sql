@@ -52,7 +52,5 @@ case when {{ month }} between 1 and 12 and {{ day }} between 1 and 31 then {{ cl
             + 365 * {{ from_march }} + floor({{ from_march }} / 4) - floor({{ from_march }} / 100) + floor({{ from_march }} / 400)) end
 {%- endmacro %}
 
-{% macro first_of() %}coalesce({{ varargs | commas }}){% endmacro %}
-
 {# From the year 1 to the year 9999. #}
 {% macro in_range(seconds) %}case when {{ seconds }} between -62135596800 and 253402300799 then {{ seconds }} end{% endmacro %}

@@ -57,8 +57,8 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 {% macro or_else(value, text) %}coalesce({{ value }}, {{ text | string }}){% endmacro %}
 
 {# DuckDB only. An ENUM is a hash table that needs no join, so the rows stream and keep their order. #}
-{% macro hashed_position(texts, text) -%}
-enum_code(try_cast({{ text }} as enum({{ texts | strings }})))::integer + 1
+{% macro enum_position(members, text) -%}
+enum_code(try_cast({{ text }} as enum({{ members }})))::bigint + 1
 {%- endmacro %}
 
 {# Whether the scalar macro's row has a field. It is settled when the call is bound. #}

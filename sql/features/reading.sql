@@ -14,7 +14,7 @@
 {%- elif family == "boolean" %}{{ boolean_words(engine.text(x), column.booleans) }}
 {%- elif family == "time" and column.cleaned %}{{ engine.bytewise(engine.moment_text(x)) }}
 {%- elif family %}{{ engine.bytewise(engine.text(x)) }}
-{%- else %}case when {{ engine.is_fraction(x) }} then {{ fraction_text(x, engine.fraction(x), column) }}
+{%- else %}case when {{ engine.is_text(x) }} then {{ engine.bytewise(engine.text(x)) }} when {{ engine.is_fraction(x) }} then {{ fraction_text(x, engine.fraction(x), column) }}
 {%- if column.booleans != ("false", "true") %} when {{ engine.is_boolean(x) }} then {{ boolean_words(engine.text(x), column.booleans) }}{% endif %}
 {%- if column.cleaned %} when {{ engine.is_moment(x) }} then {{ engine.bytewise(engine.moment_text(x)) }}{% endif %} else {{ engine.bytewise(engine.text(x)) }} end
 {%- endif %}
@@ -66,19 +66,13 @@ case when {{ engine.position(absent, text) }} is null then {{ text }} end
 {%- endmacro %}
 
 {# A model's values are clean, so text that is one of them as it stands needs no cleaning. #}
-{% macro either(text, found_as_written, found_when_clean) -%}
-coalesce({{ found_as_written }}, case when not {{ engine.is_plain(text) }} then {{ found_when_clean }} end)
+{% macro unless_plain(text, found_when_clean) -%}
+case when {{ engine.needs_cleaning(text) }} then {{ found_when_clean }} end
 {%- endmacro %}
 
 {# Numbers #}
 
-{% macro number(x, family) -%}
-{% if family in ("integer", "fraction") %}{{ engine.double(x) }}
-{%- elif family == "boolean" %}{{ truth(x) }}
-{%- elif family %}{{ engine.try_double(engine.text(x)) }}
-{%- else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ engine.try_double(engine.text(x)) }} end
-{%- endif %}
-{%- endmacro %}
+{% macro number(x, family) %}{{ truth(x) if family == "boolean" else engine.double(x) }}{% endmacro %}
 
 {# NaN compares as larger than any number in every engine. #}
 {% macro finite(number, markers) -%}
@@ -86,14 +80,23 @@ case when abs({{ number }}) < {{ rule.LARGEST | double }}
 {%- if markers %} and not {{ engine.among(number, markers | map("double")) }}{% endif %} then {{ number }} end
 {%- endmacro %}
 
-{# The cleaned text of a value that was not plainly a number. Plain numbers skip this work. #}
-{% macro leftover(x, number) -%}
-case when {{ number }} is null then {{ clean_if_needed(engine.text(x)) }} end
+{# A column that may be text. Only what is not plainly a number is cleaned, and read again. #}
+{% macro parsed(x, family, column, absent, otherwise) -%}
+{% set from_text %}coalesce({{ engine.try_double(engine.text(x)) }}, {{ once_cleaned(x, second_look(CLEANED, column, absent, otherwise)) }}){% endset %}
+{% if family %}{{ from_text }}{% else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ from_text }} end{% endif %}
 {%- endmacro %}
 
-{% macro second_look(number, text, column, absent, otherwise) -%}
-coalesce({{ number }}, case when {{ is_present(text, absent) }} then coalesce({{ engine.try_double(rewritten(text, column.rewrites)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
-{%- if otherwise %}, {{ otherwise }}{% endif %}) end)
+{% macro second_look(text, column, absent, otherwise) -%}
+case when {{ is_present(text, absent) }} then coalesce({{ engine.try_double(rewritten(text, column.rewrites)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
+{%- if otherwise %}, {{ otherwise }}{% endif %}) end
+{%- endmacro %}
+
+{# An expression of a value's CLEANED text, for the few rows that need it. #}
+{% set CLEANED = word("__nb_clean") %}
+{% macro once_cleaned(x, expression) -%}
+{% set text = engine.text(x) %}
+{% set cleaned %}case when {{ engine.needs_cleaning(text) }} then {{ clean(text) }} else {{ text }} end{% endset %}
+{{ engine.let({"__nb_clean": cleaned}, expression) }}
 {%- endmacro %}
 
 {% macro if_present(text, absent, then) %}case when {{ is_present(text, absent) }} then {{ then }} end{% endmacro %}
@@ -123,6 +126,8 @@ case when {{ engine.among(engine.lower(text), ("true", "t", "yes", "y", "1", "1.
 {% macro unreadable(text, parsed, absent) -%}
 case when {{ parsed }} is null and {{ is_present(text, absent) }} then {{ text }} end
 {%- endmacro %}
+
+{% macro unreadable_number(x, parsed, absent) %}{{ once_cleaned(x, unreadable(CLEANED, parsed, absent)) }}{% endmacro %}
 
 {% macro bad_weight(x, weight) -%}
 case when {{ weight }} is null or {{ weight }} < 0 then coalesce({{ engine.text(x) }}, 'a missing value') end

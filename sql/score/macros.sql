@@ -21,11 +21,10 @@ struct_pack({% for name, value in fields.items() %}{{ name | identifier }} := {{
 
 {# A row takes the type that it has in common with a blank one, and so gains the fields that it
    lacks, as NULL. Its fields are looked at one by one only if that changes its type. #}
-{% macro score(columns, steps) -%}
+{% macro completed_row(columns) -%}
 {% if columns %}
 {% set blank = struct(dict.fromkeys(columns, word("null"))) %}
-invoke(lambda __nb_input: {{ steps }},
-    case
+case
         when typeof(given) = typeof(coalesce(given, {{ blank }})) then given
         when invoke(lambda fields, columns: invoke(lambda stranger, absent: if(stranger is null or absent is null, true,
                 ('sqlnb: The row has no field "' || absent || '", which the model reads, but has "' || stranger
@@ -34,8 +33,8 @@ invoke(lambda __nb_input: {{ steps }},
                 [name for name in columns if not list_contains([lower(field) for field in fields], lower(name))][1]),
             struct_keys(given), {{ engine.strings(columns) }}) then given
         else {{ blank }}
-    end)
-{%- else %}invoke(lambda __nb_input: {{ steps }}, given){% endif %}
+    end
+{%- else %}given{% endif %}
 {%- endmacro %}
 
 {% macro quoted(text) %}('''' || replace({{ text }}, '''', '''''') || ''''){% endmacro %}
@@ -97,10 +96,10 @@ case
 end
 {%- endmacro %}
 
-{% macro predict(steps, chain, outputs, prefixed, prefix) -%}
+{% macro predict(steps, chain, helpers, outputs, prefixed, prefix) -%}
 with {{ chain }}
 select
-    * exclude ({{ steps.helpers | commas }}{% if steps.has_joins %}, __nb_row{% endif %})
+    {{ engine.input_columns(helpers) }}
 {%- for value, name in zip(outputs.values(), prefixed) %},
     {{ value }} as {{ name | identifier }}
 {%- endfor +%}

@@ -21,9 +21,7 @@ select {{ engine.unzip(words("value") + numbered("score", lists | length), [keys
 
 {% macro score_in(table, number) %}{{ table }}.score_{{ number | integer }}{% endmacro %}
 
-{% macro or_unseen(found, value, unseen) -%}
-coalesce({{ found }}, case when {{ value }} is not null then {{ unseen }} end)
-{%- endmacro %}
+{% macro if_present(value, then) %}case when {{ value }} is not null then {{ then }} end{% endmacro %}
 
 {# A place in several tables of one size laid end to end. `table` counts from 1. #}
 {% macro place_in(table, size, place) %}({{ table }} - 1) * {{ size | integer }} + {{ place }}{% endmacro %}
@@ -37,7 +35,6 @@ case when abs({{ x }}) < {{ rule.LARGEST | double }} then {{ constant }} + {{ z 
 [{% for z in offsets %}({{ z }} is not null)::double, coalesce({{ z }}, 0), coalesce({{ z }} * {{ z }}, 0){% if not loop.last %}, {% endif %}{% endfor %}]
 {%- endmacro %}
 {% macro dot(powers, coefficients) %}list_dot_product({{ powers }}, {{ engine.doubles(coefficients) }}){% endmacro %}
-{% macro or_last(place, last) %}coalesce({{ place }}, {{ last | integer }}){% endmacro %}
 {% macro or_nothing(term) %}coalesce({{ term }}, 0){% endmacro %}
 
 {% macro distinct_rows(keys, rows) %}(select distinct {{ keys | commas }} from {{ rows }}) as documents{% endmacro %}

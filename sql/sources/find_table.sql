@@ -1,4 +1,8 @@
--- Whether each table or view of a given name, in any schema, is a view.
-select false from duckdb_tables() where lower(table_name) = lower($1)
-union all
-select true from duckdb_views() where lower(view_name) = lower($1)
+-- Each table or view, in any schema, that has one of two names: whether it is a view, and which.
+select is_view, name = lower($1) as is_first, name = lower($2) as is_second
+from (
+    select false as is_view, lower(table_name) as name from duckdb_tables()
+    union all
+    select true, lower(view_name) from duckdb_views()
+)
+where is_first or is_second

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from sqlnb.core import specs
+from sqlnb.count import sets
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.readings import GroupKey
 
-MOST_GROUPING_SETS = 40  # each takes some 8 MB a thread, and a millisecond to plan
-MOST_KEYS = 60  # in one GROUP BY, beside the label and the fold; Spark takes 64
+MOST_SETS_AT_ONCE = 40  # each takes some 8 MB a thread
+# Columns that can be read apart are counted a few at a time, so that their hash tables stay in the
+# processor's cache. But each scan is planned on its own, and with all the columns.
+SETS_PER_SCAN, MOST_SCANS = 12, 12
 NUMBERS_PER_SUM = 400
 
 
@@ -23,9 +25,12 @@ def count_sql(
     centres: Mapping[str, float] | None = None,
     fold: str | None = None,
     is_small: bool = False,
+    is_columnar: bool = False,
+    classes: Sequence[str] = (),
     most_rows: int | None = None,
     labelled: bool = True,
 ) -> Sql:
+    """If some `classes` are given, the categories of any other are not counted."""
     if labelled:
         label = read.group_key(read.structure.target.column)
     else:
@@ -46,17 +51,21 @@ def count_sql(
         elif isinstance(feature, specs.Text | specs.Tags):
             bags.append(entry | _bag(read, feature, keep))
         elif isinstance(feature, specs.Cross):
-            crosses.append(_grouping_set(read, feature))
+            crosses.append(feature)
         else:
             categories.append(feature)
 
-    side_by_side, stacked = crosses, defaultdict(list)
+    most_sets = SETS_PER_SCAN * MOST_SCANS if is_columnar else MOST_SETS_AT_ONCE
+    grouped, stacked = list(crosses), defaultdict(list)
     for feature in categories:
-        if is_small or len(categories) > MOST_GROUPING_SETS:
-            key = _group_key(read, feature)
+        if is_small or len(categories) > most_sets:
+            key = sets.group_key(read, feature)
             stacked[key.type].append({"feature": feature.name, **key._asdict()})
         else:
-            side_by_side.append(_grouping_set(read, feature))
+            grouped.append(feature)
+    keys_at_once = SETS_PER_SCAN if is_columnar and not crosses else sets.MOST_KEYS
+    side_by_side = sets.batches(read, grouped, keys_at_once)
+    class_place = read.class_place(classes) if classes and grouped else None
     return render(
         "count/count.sql",
         read.dialect,
@@ -66,38 +75,18 @@ def count_sql(
         label_name=label.name(label.key),
         weight=row_weight,
         fold=row_fold,
-        side_by_side=_within_key_limit(side_by_side),
+        side_by_side=side_by_side,
+        classes=classes,
+        class_place=class_place,
         stacked=list(stacked.values()),
         # A long list falls out of the processor's cache, but each further one is a scan to plan.
-        stacked_at_once=max(24, len(categories) // (2 if is_small else 12) + 1),
+        stacked_at_once=max(24, len(categories) // (2 if is_small else MOST_SCANS) + 1),
         bags=bags,
         amounts=_batches(amounts),
         numbers=_batches(numbers),
         checks=read.checks,
         most_rows=most_rows,
     )
-
-
-def _grouping_set(read: Expressions, feature: specs.Feature) -> dict[str, Any]:
-    """Two features may share an expression, but each needs keys of its own to be known by."""
-    parts = feature.parts if isinstance(feature, specs.Cross) else (feature,)
-    found = [_group_key(read, part) for part in parts]
-    keys = [read.steps.rename("feature_keys", "key", key.key) for key in found]
-    names = [key.name(alias) for key, alias in zip(found, keys)]
-    value = read.cross_name(feature, names) if isinstance(feature, specs.Cross) else names[0]
-    return {"feature": feature.name, "by": keys, "value": value}
-
-
-def _within_key_limit(sets: Sequence[dict[str, Any]]) -> list[list[dict[str, Any]]]:
-    batches: list[list[dict[str, Any]]] = []
-    room = 0
-    for entry in sets:
-        if len(entry["by"]) > room:
-            batches.append([])
-            room = MOST_KEYS
-        batches[-1].append(entry)
-        room -= len(entry["by"])
-    return batches
 
 
 def _bag(read: Expressions, feature: specs.Text | specs.Tags, keep: list[Sql]) -> dict[str, Any]:
@@ -107,15 +96,6 @@ def _bag(read: Expressions, feature: specs.Text | specs.Tags, keep: list[Sql]) -
         "has_pieces": feature.has_pieces,
         "vocabulary": feature.vocabulary if isinstance(feature, specs.Text) else None,
     }
-
-
-def _group_key(read: Expressions, feature: specs.Feature) -> GroupKey:
-    if isinstance(feature, specs.Coded):
-        return GroupKey(read.code(feature), "code", partial(read.name_of_code, feature))
-    assert isinstance(feature, specs.Categorical)
-    if feature.missing_is_value:
-        return GroupKey(read.category(feature)[0], "text", Sql)
-    return read.group_key(read.structure.column[feature.column])
 
 
 def _batches(items: Sequence[Any]) -> list[Sequence[Any]]:

@@ -1,6 +1,6 @@
 """The counting pass: the one step of training that reads every row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -22,6 +22,7 @@ from sqlnb.sources import Source
 
 # Sums of squares lose about as many digits as this ratio has: 1e4 keeps twelve.
 FARTHEST_CENTRE = 1e4
+MOST_CLASSES_ABREAST = 5
 
 
 class Unreadable(DataError):
@@ -69,25 +70,29 @@ def count(
     preview: Preview | None = None,
     fold: str | None = None,
     *,
-    in_two_passes: bool = False,
+    unguided: bool = False,
     labelled: bool = True,
 ) -> Counted:
-    """Count a source. A `preview` of it gives a typical value to sum each number's squares around.
+    """Count a source. A `preview` of it gives the classes, and a centre for each number's squares.
 
-    Without one, or where that proves too far from a class, the class means are found first.
+    Where that proves misleading, the count is made again, `unguided`: it finds the means first.
     Rows that are not `labelled` are all counted as one class.
     """
-    if preview is not None and not in_two_passes:
+    if preview is not None and not unguided:
         expansion = 1 if preview.complete else source.size / max(len(preview.labels), 1)
         refuse_huge_features(source, structure, preview.readings, expansion)
-    centres = None if preview is None or in_two_passes else preview.centres()
+    centres = None if preview is None or unguided else preview.centres()
+    is_small = preview is not None and preview.complete
+    expected = [] if is_small or unguided or weight or fold else _few_classes(source, preview)
     sql = count_sql(
         Expressions(structure, source.header, source.dialect, strict=False),
         source.table,
         weight,
         centres=centres,
         fold=fold,
-        is_small=preview is not None and preview.complete,
+        is_small=is_small,
+        is_columnar=source.is_columnar,
+        classes=expected if labelled else (),
         most_rows=limits.CELLS + 1,
         labelled=labelled,
     )
@@ -99,24 +104,31 @@ def count(
     _refuse_unreadable(structure, weight, problems)
     has_label = classes["class"].notna()
     _check_limits(structure, classes["class"].nunique(), counts, len(found))
-    if centres is not None and len(moments):
-        distance = moments["mean"].to_numpy() - [centres[name] for name in moments["feature"]]
-        variance = moments["m2"].to_numpy() / moments["weight"].to_numpy()
-        if fold is not None:  # folds are added up before they are used, so one alone may be narrow
-            variance = (
-                moments.assign(variance=variance)
-                .groupby(["feature", "class"])["variance"]
-                .transform("median")
-            )
-        if (distance**2 > FARTHEST_CENTRE * variance).any():
-            return count(
-                source, structure, weight, preview, fold, in_two_passes=True, labelled=labelled
-            )
+    has_others = labelled and expected and not classes["class"][has_label].isin(expected).all()
+    if has_others or (centres and _are_far(centres, moments, fold)):
+        return count(source, structure, weight, preview, fold, unguided=True, labelled=labelled)
     if source.dialect != "duckdb":
         classes, counts, moments = (
             _respelled(part, structure) for part in (classes, counts, moments)
         )
     return Counted(classes[has_label], counts, moments, int(classes["n"][~has_label].sum()))
+
+
+def _few_classes(source: Source, preview: Preview | None) -> list[str]:
+    """The preview's classes, if they are worth counting side by side."""
+    if preview is None or source.dialect != "duckdb":
+        return []
+    rows = pd.Series(preview.labels).value_counts()
+    # Beside a class that a sample has hardly seen, there may well be one that it has not.
+    return list(rows.index) if len(rows) <= MOST_CLASSES_ABREAST and rows.min() > 2 else []
+
+
+def _are_far(centres: Mapping[str, float], moments: pd.DataFrame, fold: str | None) -> bool:
+    distance = moments["mean"].to_numpy() - [centres[name] for name in moments["feature"]]
+    variance = moments["m2"] / moments["weight"]
+    if fold is not None:  # folds are added up before they are used, so one alone may be narrow
+        variance = variance.groupby([moments["feature"], moments["class"]]).transform("median")
+    return bool((distance**2 > FARTHEST_CENTRE * variance).any())
 
 
 def class_sizes(source: Source, structure: Structure, weight: str | None) -> dict[str, int]:

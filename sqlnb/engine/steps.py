@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from sqlnb.engine.constants import Constants
 from sqlnb.engine.templates import Sql, macros
 
 HELPER_PREFIX = "__nb_"
 INPUT = "__nb_input"
+ROW = Sql("__nb_row")
+# What the rows may be joined to: also a row of `Constants`, only tables by a key, or nothing.
+Joins = Literal["any", "by key", "none"]
 # These come first, in this order, whenever they are used. Other steps follow as they are named.
 FIRST_STEPS = (
     "readings",
@@ -25,18 +29,20 @@ FIRST_STEPS = (
     "combinations",
     "feature_keys",
     "positions",
-    "lookups",
     "places",
+    "terms",
+    "lookups",
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     name: Sql
     columns: dict[Sql, Sql] = field(default_factory=dict)  # the alias of each expression
     comments: dict[Sql, str] = field(default_factory=dict)  # the subject, where an alias blurs it
     tables: dict[Sql, Sql] = field(default_factory=dict)  # side queries by name, defined before it
     joins: dict[Sql, Sql] = field(default_factory=dict)  # the condition for each table it joins
+    constants: Constants = field(default_factory=Constants)
 
 
 class Call(NamedTuple):
@@ -47,9 +53,11 @@ class Call(NamedTuple):
 class Steps:
     """With `is_expression`, they are to be `nested`, and so must do without joins."""
 
-    def __init__(self, dialect: str, *, is_expression: bool = False) -> None:
+    def __init__(self, dialect: str, *, is_expression: bool = False, joins: Joins = "any") -> None:
         self.dialect = dialect
         self.is_expression = is_expression
+        self.may_join = joins != "none" and not is_expression
+        self.has_constants = self.may_join and joins == "any" and dialect == "duckdb"
         self.helpers: list[Sql] = []  # every column that the steps add
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
         self._step_of: dict[Sql, Sql] = {}
@@ -106,11 +114,16 @@ class Steps:
             alias = Sql(f"({alias})")
         return self.define(step, stem, alias)
 
+    def has(self, alias: Sql) -> bool:
+        return alias in self._step_of
+
     def step_of(self, alias: Sql) -> Sql:
         return self._step_of[alias]
 
     def __getitem__(self, name: str) -> Step:
-        return self._steps.setdefault(name, Step(Sql(name)))
+        if name not in self._steps:
+            self._steps[name] = Step(Sql(name))
+        return self._steps[name]
 
     @property
     def last(self) -> Sql:
@@ -126,8 +139,24 @@ class Steps:
             source, self._used(), carry, number_rows
         )
 
-    def nested(self, result: Sql) -> Sql:
-        """The steps as one DuckDB expression over the struct `__nb_input`.
+    def render_narrowed(
+        self, source: Sql, step: str, *, number_rows: bool
+    ) -> tuple[Sql, list[Sql]]:
+        """The same, where `step` drops the helpers of those before; and the helpers that remain.
+
+        Each step is bound in a time that grows with the columns that it passes on.
+        """
+        used = self._used()
+        at = used.index(self[step])
+        dropped, kept = (
+            [alias for one in part for alias in one.columns.values()] + [ROW] * number_rows
+            for part in (used[:at], used[at:])
+        )
+        chain = macros("engine/steps.sql", self.dialect).chain
+        return chain(source, used, True, number_rows, used[at], dropped), kept
+
+    def nested(self, result: Sql, row: Sql) -> Sql:
+        """The steps as one DuckDB expression over a struct, the `row`.
 
         Each is a function from a struct to the next, which holds only what later steps mention.
         """
@@ -142,7 +171,7 @@ class Steps:
                 reads = self._mentioned(made.values())
                 calls.append(Call(macros("engine/steps.sql").state(made, carried), sorted(reads)))
                 needed = reads | set(carried)
-        return macros("engine/steps.sql").calls(calls)
+        return macros("engine/steps.sql").calls(calls, row)
 
     def _mentioned(self, expressions: Iterable[Sql]) -> set[Sql]:
         """The aliases in some expressions. One that is only in a user's text does no harm."""

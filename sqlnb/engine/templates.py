@@ -4,7 +4,6 @@ A template can print only `Sql`: the result of a filter below, of a macro, or of
 template. Anything else is an error, so a user's text cannot reach a statement unquoted.
 """
 
-import json
 import math
 import operator
 import re
@@ -18,7 +17,7 @@ from typing import Any
 
 import jinja2
 import numpy as np
-from markupsafe import Markup as Sql
+import orjson
 
 from sqlnb.core import characters, limits, missing
 from sqlnb.errors import OptionError, choices
@@ -32,6 +31,12 @@ _ONE_TERM = re.compile(r"""\w+(\.(\w+|"[^"]+"))?(::\w+)?""")
 # What a terminal would obey. A string escapes these, so that its SQL is safe to print.
 _CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f-\x9f]")
 DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "features/distributions").glob("*.sql"))
+
+
+class Sql(str):
+    """Text that is known to be SQL. What a string's own methods make of it is plain text again."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Quoting:
         return Sql(quoted)
 
     def string(self, text: str) -> Sql:
-        text = str(text)  # a subclass such as Markup would escape in its own way
+        text = str(text)  # a subclass might replace in its own way
         if self._needs_only_quotes(text):
             return Sql("'" + text.replace("'", "''") + "'")
         if "\0" in text and self.spelled_out is None:
@@ -158,6 +163,7 @@ def render(template: str, dialect: str = "duckdb", /, **values: Any) -> Sql:
     return Sql(_environment(dialect).get_template(template).render(values).strip())
 
 
+@cache
 def macros(template: str, dialect: str = "duckdb") -> Any:
     """The macros of one template, as attributes that return `Sql`."""
     return _environment(dialect).get_template(template).module
@@ -212,8 +218,7 @@ def _repeats(numbers: Any) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def _json(items: Any) -> str:
-    listed = items.tolist() if isinstance(items, np.ndarray) else items
-    return json.dumps(listed, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return orjson.dumps(items, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def _operand(sql: Sql) -> Sql:
@@ -238,6 +243,11 @@ def times(left: Sql, right: Sql) -> Sql:
     return Sql(f"{_operand(left)} * {_operand(right)}")
 
 
+def first_of(*values: Sql) -> Sql:
+    """The first that is not NULL."""
+    return Sql(f"coalesce({_joined(values)})") if len(values) > 1 else values[0]
+
+
 def _joined(parts: Iterable[Sql], separator: str = ", ") -> Sql:
     return Sql(separator.join(map(_only_sql, parts)))
 
@@ -251,13 +261,19 @@ def total(terms: Iterable[Sql], separator: str = " + ") -> Sql:
     return _joined(parts, separator) or Sql("0")
 
 
+class _Environment(jinja2.Environment):
+    @staticmethod
+    def concat(parts: Iterable[str], /) -> Sql:  # type: ignore[override]
+        """What a macro or a block yields is SQL, since nothing else gets past `finalize`."""
+        return Sql("".join(parts))
+
+
 @cache
 def _environment(dialect: str) -> jinja2.Environment:
     quote = quoting(dialect)
-    environment = jinja2.Environment(
+    environment = _Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
         undefined=jinja2.StrictUndefined,
-        autoescape=True,  # only so that macros return Sql; nothing else gets past `finalize`
         finalize=_only_sql,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -266,7 +282,6 @@ def _environment(dialect: str) -> jinja2.Environment:
     environment.filters |= {
         "identifier": quote.identifier,
         "string": quote.string,
-        "strings": quote.strings,
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
         "json": _json,

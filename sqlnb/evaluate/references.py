@@ -49,14 +49,19 @@ class Counts:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._rows_of = tally.counts.groupby("feature", sort=False).indices
+        self._values = tally.counts["value"].to_numpy(object)
+        self._sizes = tally.counts["n"].to_numpy()
         self._moments = pool(tally.moments, ("feature",)).set_index("feature")
 
     def of(self, feature: specs.ColumnFeature) -> Reference:
-        cells = self._tally.counts.take(self._rows_of.get(feature.name, []))
-        counts = cells.groupby("value")["n"].sum()
+        cells = self._rows_of.get(feature.name, [])
+        places, values = pd.factorize(self._values[cells], sort=True)
+        totals = np.bincount(places, self._sizes[cells], len(values)).astype("int64")
+        counts = pd.Series(totals, pd.Index(values, dtype=object))
         if isinstance(feature, specs.Coded):
             counts = counts.reindex(feature.values, fill_value=0)
-        counts = counts.drop(specs.MISSING, errors="ignore")
+        if specs.MISSING in counts.index:
+            counts = counts.drop(specs.MISSING)
         if feature.name not in self._moments.index:
             return Reference(feature, self._tally.rows, int(counts.sum()), counts)
         rows, weight, mean, m2 = self._moments.loc[feature.name, ["n", "weight", "mean", "m2"]]

@@ -22,7 +22,9 @@ def scored_by(cards: Sequence[Scorecard], rows: Source, fold: str | None = None)
     """By one model, or by one for each value of the column `fold`."""
 
     def outcome() -> Outcome:
-        read = Expressions(cards[0].structure, rows.header, rows.dialect, strict=False)
+        read = Expressions(
+            cards[0].structure, rows.header, rows.dialect, strict=False, joins=rows.joins
+        )
         terms = Terms(read, cards, None if fold is None else read.kept(fold))
         return Outcome(terms, terms.scores())
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from sqlnb.core import crosses, specs
 from sqlnb.core.specs import Column, Feature
-from sqlnb.engine.templates import Sql, macros
+from sqlnb.engine.templates import Sql, first_of, macros
 from sqlnb.features.readings import Readings, number_named
 from sqlnb.features.trees import Leaves
 
-# The longest list of numbers, and of text, in which a search is faster than hashing the value.
-SEARCHED = (500, 60)
-WRITTEN_TWICE = 1_000  # the longest vocabulary worth repeating, to spare clean rows the cleaning
+# The longest lists of numbers, and of text, that are searched. Longer ones are hashed.
+SEARCHED = (100, 12)
+# An ENUM is the quickest hash table for text, but takes long to plan.
+LONGEST_ENUM = 2_000
 
 
 class Expressions(Readings):
@@ -57,22 +58,36 @@ class Expressions(Readings):
             list(map(self._escaped, feature.parts, names)), crosses.SEPARATOR
         )
 
-    def place(self, feature: specs.Categorical | specs.Cross, values: Collection[str]) -> Sql:
-        """The position of an open feature's value among some that were counted, or NULL."""
-        if isinstance(feature, specs.Cross) or feature.missing_is_value:
-            value, column = self.category(feature)
-            return self.finder(column, values)(value)
-        column = self.structure.column[feature.column]
-        find = self.finder(column, values)
-        if len(values) > WRITTEN_TWICE:
-            return find(self.reading(column))
-        return self.look_up(column, find)
+    def place(
+        self, feature: specs.Categorical | specs.Cross, values: Collection[str], *otherwise: Sql
+    ) -> Sql:
+        """An open feature's position among some values that were counted; or `otherwise`."""
+        is_plain = isinstance(feature, specs.Categorical) and not feature.missing_is_value
+        value, column = (
+            (None, self.structure.column[feature.column]) if is_plain else self.category(feature)
+        )
+        is_text = column.type == "text"
+        if self.steps.has_constants and len(values) > (LONGEST_ENUM if is_text else SEARCHED[0]):
+            keys = values if is_text else list(map(number_named, values))
+            find = self.steps["positions"].constants.finder(
+                keys, "varchar" if is_text else "double"
+            )
+        else:
+            find = self.finder(column, values)
+            if value is None and len(values) > LONGEST_ENUM:  # too long to write twice
+                value = self.reading(column)
+        if value is None:
+            found = self.look_up(column, find, *otherwise)
+        else:
+            found = first_of(find(value), *otherwise)
+        return self.steps.define("positions", "place", found)
 
     def finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
         """A function from a reading to its position among some values, without a join."""
         is_long = len(values) > SEARCHED[column.type == "text"]
-        if is_long and self.dialect == "duckdb" and not any("\0" in value for value in values):
-            return lambda x: self._feature.hashed_position(list(values), self.name_of(column, x))
+        if is_long and self.dialect == "duckdb" and "\0" not in "".join(values):
+            members = self.quote.strings(values)
+            return lambda x: self._feature.enum_position(members, self.name_of(column, x))
         return partial(self.engine.position, self.keys(column, values))
 
     def unless_left_out(self, feature: Feature, term: Sql) -> Sql:

@@ -10,8 +10,8 @@ from sqlnb.core import limits
 from sqlnb.core.missing import LARGEST, LONG_NUMBER, MISSING_SPELLINGS
 from sqlnb.core.specs import Column, Derived, Tags, Text
 from sqlnb.core.structure import Structure
-from sqlnb.engine.steps import Steps
-from sqlnb.engine.templates import Sql, engine, macros, quoting
+from sqlnb.engine.steps import Joins, Steps
+from sqlnb.engine.templates import Sql, engine, first_of, macros, quoting
 from sqlnb.features import dates
 from sqlnb.sources import Header
 
@@ -54,6 +54,7 @@ class Readings:
         *,
         strict: bool,
         is_expression: bool = False,
+        joins: Joins = "any",
     ) -> None:
         self.structure = structure
         self.header = header
@@ -62,10 +63,9 @@ class Readings:
         self.quote = quoting(dialect)
         self.engine = engine(dialect)
         self.checks: dict[str, Check] = {}  # by column
-        self.steps = Steps(dialect, is_expression=is_expression)
+        self.steps = Steps(dialect, is_expression=is_expression, joins=joins)
         self._read = macros("features/reading.sql", dialect)
         self._readings: dict[Column, Sql] = {}
-        self._unbounded: dict[Sql, Sql] = {}
 
     def raw(self, name: str) -> Sql:
         """A source column as it is."""
@@ -103,9 +103,13 @@ class Readings:
                 self._readings[column] = read(self._as_sourced(column))
         return self._readings[column]
 
-    def unbounded(self, number: Sql) -> Sql:
+    def unbounded(self, name: str) -> Sql:
         """A number that may yet be NaN or infinite, for a caller that tests for that anyway."""
-        return self._unbounded.get(number, number)
+        column = self._as_sourced(self.structure.column[name])
+        if column.type != "number" or isinstance(column, Derived) or _numbers_among(column.missing):
+            return self.reading(name)
+        with self.steps.about(name):
+            return self._parsed(column)
 
     def document(self, feature: Text | Tags) -> Sql:
         """The reading that a bag's tokens come from. Text is left for the tokeniser to clean."""
@@ -123,18 +127,19 @@ class Readings:
         with self.steps.about(column.name):
             return self.steps.define("values_read", "document", present)
 
-    def look_up(self, column: Column, find: Callable[[Sql], Sql]) -> Sql:
-        """`find(reading)`, where `find` searches the model's own values and is NULL on a miss.
+    def look_up(self, column: Column, find: Callable[[Sql], Sql], *otherwise: Sql) -> Sql:
+        """`find(reading)`, which searches the model's own values; or `otherwise`, or NULL.
 
         Text is cleaned only where it misses as written, so clean rows pay nothing for the rule.
         """
         is_as_trained = self._as_sourced(column) == column
         if column.type != "text" or not column.cleaned or column.rewrites or not is_as_trained:
-            return find(self.reading(column))
+            return first_of(find(self.reading(column)), *otherwise)
         text = self.written(column)
         if self._family(column) not in (None, "text"):
-            return find(text)
-        return self._read.either(text, find(text), find(self._read.clean(text)))
+            return first_of(find(text), *otherwise)
+        when_clean = self._read.unless_plain(text, find(self._read.clean(text)))
+        return first_of(find(text), when_clean, *otherwise)
 
     def weight(self, name: str) -> Sql:
         """A row's weight. One that is missing or negative is reported by `checks`."""
@@ -188,7 +193,7 @@ class Readings:
     def _text(self, column: Column) -> Sql:
         text = self.written(column)
         if self._family(column) in (None, "text", "time"):
-            tidied = self._tidied(column, text, self._read.clean_if_needed)
+            tidied = self._tidied(column, text)
             text = text if tidied == text else self.steps.define("cleaned", "cleaned", tidied)
         if not column.missing:
             return text
@@ -196,38 +201,37 @@ class Readings:
         return self.steps.define("values_read", "text", present)
 
     def _category_name(self, column: Column, key: Sql) -> Sql:
-        text = self._tidied(column, key, self._read.clean)
+        text = self._tidied(column, key)
         if not column.missing:
             return text
         return self._read.unless_missing(text, _spellings(self.dialect, column.missing))
 
-    def _tidied(self, column: Column, text: Sql, clean: Callable[[Sql], Sql]) -> Sql:
+    def _tidied(self, column: Column, text: Sql) -> Sql:
         if column.cleaned:
-            return self._read.rewritten(clean(text), column.rewrites)
+            return self._read.rewritten(self._read.clean_if_needed(text), column.rewrites)
         return self.engine.trim(text) if column.trim else text
 
     def _number(self, column: Column) -> Sql:
-        plain = self._read.number(self.raw(column.name), self._family(column))
-        number = self.steps.define("readings", "plain", plain)
-        if not self.needs_parsing(column):
-            return self._finite(number, column)
-        leftover = self._read.leftover(self.kept(column.name), number)
-        text = self.steps.define("cleaned", "cleaned", leftover)
-        absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
-        parsed = self._read.second_look(number, text, column, absent, self._refusal(text, column))
-        parsed = self.steps.define("parsed", "parsed", parsed)
-        self._check(column, text, parsed, absent)
-        return self._finite(parsed, column)
-
-    def _finite(self, number: Sql, column: Column) -> Sql:
-        if markers := _numbers_among(column.missing):
-            unmarked = self._read.finite(number, markers)
-            return self.steps.define("values_read", "number", unmarked)
-        if self._family(column) == "integer":
+        number, markers = self._parsed(column), _numbers_among(column.missing)
+        if self._family(column) == "integer" and not markers:
             return number
-        finite = self.steps.define("values_read", "number", self._read.finite(number, ()))
-        self._unbounded[finite] = number
-        return finite
+        return self.steps.define("values_read", "number", self._read.finite(number, markers))
+
+    def _parsed(self, column: Column) -> Sql:
+        family = self._family(column)
+        if not self.needs_parsing(column):
+            plain = self._read.number(self.raw(column.name), family)
+            return self.steps.define("readings", "plain", plain)
+        x, absent = self.kept(column.name), self._spellings((*MISSING_SPELLINGS, *column.missing))
+        parsed = self._read.parsed(
+            x, family, column, absent, self._refusal(self._read.CLEANED, column)
+        )
+        parsed = self.steps.define("parsed", "parsed", parsed)
+        if not self.strict:
+            self.checks[column.name] = Check(
+                parsed, self._read.unreadable_number(x, parsed, absent)
+            )
+        return parsed
 
     def _boolean(self, column: Column) -> Sql:
         if not self.needs_parsing(column):
@@ -260,7 +264,7 @@ class Readings:
         absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
         refusal = self._refusal(text, column)
         otherwise = [self._read.if_present(text, absent, refusal)] if refusal else []
-        parsed = define("parsed", "parsed", sql.first_of(seconds, from_text, *otherwise))
+        parsed = define("parsed", "parsed", first_of(seconds, from_text, *otherwise))
         self._check(column, text, parsed, absent)
         return define("values_read", "time", sql.in_range(parsed))
 
@@ -321,7 +325,8 @@ def number_named(name: str) -> float:
     return float({"true": 1, "false": 0}.get(name, name))
 
 
-def _numbers_among(spellings: Sequence[str]) -> list[float]:
+@lru_cache(maxsize=32)
+def _numbers_among(spellings: tuple[str, ...]) -> list[float]:
     """The spellings of missing that are themselves numbers, such as -999."""
     numbers = []
     for spelling in spellings:

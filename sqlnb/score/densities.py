@@ -40,8 +40,7 @@ class Densities:
             and len(versions) == 1
             and read.dialect == "duckdb"
         )
-        x = read.measure(versions[0].feature)
-        x = x if is_gathered else read.unbounded(x)
+        x = (read.reading if is_gathered else read.unbounded)(versions[0].feature.column)
         z = read.steps.define("positions", "offset", read.engine.factor(minus(x, centre)))
         if is_gathered:
             self._gathered[z] = self._gathered.get(z, 0) + coefficients[..., 0]

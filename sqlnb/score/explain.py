@@ -35,7 +35,7 @@ def explain(
         source = source.typed()
     kept = _kept(source.header, [keep] if isinstance(keep, str) else keep)
     most = Sql(int(top)) if top else None
-    read = Expressions(card.structure, source.header, "duckdb", strict=True)
+    read = Expressions(card.structure, source.header, "duckdb", strict=True, joins=source.joins)
     terms = Terms(read, [card])
     sql = explain_sql(Outcome(terms, terms.scores()), source.table_in_order(), most, decision, kept)
     check_readable(source, card.structure)

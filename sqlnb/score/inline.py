@@ -12,14 +12,16 @@ from sqlnb.core import specs
 from sqlnb.core.forest import distinct_rows
 from sqlnb.core.scorecard import Density, Scorecard, Table, safe_log
 from sqlnb.core.specs import Column
-from sqlnb.engine.templates import Sql, macros, times, total
+from sqlnb.engine.templates import Sql, first_of, macros, times, total
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.densities import Addends, Densities
 
-# A list streams and keeps the rows' order, but planning it takes time, and so does indexing it,
-# in proportion to its length. A longer vocabulary is joined, and the rows are then sorted back.
-LONGEST_LIST = 500
-MOST_LISTED_TO_SPARE_A_SORT = 20_000  # scores, over all the vocabularies
+# Indexing a list takes time in proportion to its length, for each chunk of rows: least where it
+# is among a step's constants. Past these limits, a vocabulary is joined.
+LONGEST_LIST = 500  # values
+MOST_CONSTANTS = 2_000_000  # scores, over all the features
+MOST_WRITTEN = 20_000  # the same, without constants
+FEWEST_CONSTANTS = 100  # scores of one feature, or else they are written where they are used
 _PLUS = "\n            + "
 
 
@@ -46,18 +48,16 @@ class Terms:
         fold: Sql | None = None,
         *,
         relative: bool = True,
-        may_join: bool = True,
     ) -> None:
         self.read = read
         self.steps = read.steps
         self.engine = read.engine
         self.cards = cards
         self.fold = fold
-        self._may_join = may_join and not self.steps.is_expression
         self.sql = macros("score/scoring.sql", read.dialect)
         self.classes = range(len(cards[0].priors))
-        # By feature, for explanations: a row's place in a short table, or a long one's join.
-        self.places: dict[str, Sql] = {}
+        # By feature, for explanations: what a row's value or one token adds, and a bag's join.
+        self.looked_up: dict[str, Addends] = {}
         self.joined: dict[str, Joined] = {}
         self.has_zeros = any(card.has_zeros for card in cards)
         self._relative = relative and cards[0].link == "softmax" and not self.has_zeros
@@ -140,48 +140,56 @@ class Terms:
         if not (columns := self._columns(table)):
             return []
         if isinstance(feature, specs.Text | specs.Tags):
-            tokens = self._tokens if self._may_join else self._listed_tokens
+            tokens = self._tokens if self.steps.may_join else self._listed_tokens
             return [self._or_nothing(tokens(feature, table, columns))]
+        self.looked_up[feature.name] = addends = self._value(table, columns)
+        return [addends]
+
+    def _value(self, table: Table, columns: dict[int, np.ndarray]) -> Addends:
+        """What a row's one value of a feature adds."""
+        feature, unseen = table.feature, len(table.values) + 1
+        nowhere = Sql(unseen + bool(self.unseen(table)))  # the place of no evidence
         if not isinstance(feature, specs.Categorical | specs.Cross):
-            return [self._listed(table, columns, self.read.code(feature))]
-        if self._is_listed(table):
-            place = self.read.place(feature, table.values)
+            return self._listed(table, columns, first_of(self.read.code(feature), nowhere))
+        if len(table.values) <= self._longest_list:
+            otherwise = [nowhere]
             if self.unseen(table):
-                value = self.read.category(feature)[0]
-                place = self.sql.or_unseen(place, value, Sql(len(table.values) + 1))
-            return [self._listed(table, columns, self.steps.define("positions", "found", place))]
-        value, column = self.read.category(feature)
-        joined = self._join(table, columns, value, column)
+                otherwise.insert(
+                    0, self.sql.if_present(self.read.category(feature)[0], Sql(unseen))
+                )
+            return self._listed(table, columns, self.read.place(feature, table.values, *otherwise))
+        joined = self._join(table, columns, *self.read.category(feature))
         self.steps["lookups"].joins[joined.name] = joined.condition
         found = {k: self.steps.define("lookups", "term", x) for k, x in joined.addends.items()}
-        self.joined[feature.name] = replace(joined, addends=found)
-        return [self._or_nothing(found)]
-
-    def _is_listed(self, table: Table) -> bool:
-        return len(table.values) <= LONGEST_LIST or not self._may_join or self._can_list_all
+        return self._or_nothing(found)
 
     @cached_property
-    def _can_list_all(self) -> bool:
-        """Whether DuckDB can do without any join, by hashing a few longer vocabularies."""
-        terms = [term for term in self.cards[0].terms if isinstance(term, Table)]
-        if self.read.dialect != "duckdb" or any(
-            isinstance(t.feature, specs.Text | specs.Tags) for t in terms
-        ):
-            return False
-        long = (term.scores.size for term in terms if len(term.values) > LONGEST_LIST)
-        return sum(long) * len(self.cards) <= MOST_LISTED_TO_SPARE_A_SORT
+    def _longest_list(self) -> float:
+        if not self.steps.may_join:
+            return np.inf
+        if self.read.dialect != "duckdb":
+            return LONGEST_LIST
+        most = MOST_CONSTANTS if self.steps.has_constants else MOST_WRITTEN
+        sizes = np.sort([len(t.values) for t in self.cards[0].terms if isinstance(t, Table)])
+        scores = np.cumsum(sizes) * len(self.classes) * len(self.cards)
+        return sizes[scores <= most].max(initial=LONGEST_LIST)
 
     def _listed(self, table: Table, columns: dict[int, np.ndarray], place: Sql) -> Addends:
-        self.places[table.feature.name] = place
-        size = len(table.values) + 1
-        # Where an unseen value adds nothing, NULL takes its place, once for all the classes.
-        shares_null = len(columns) > 1 and not self.unseen(table)
-        if shares_null:
-            place = self.steps.define("places", "place", self.sql.or_last(place, size))
+        if self.unseen(table):
+            by_fold = (own.reshape(len(self.cards), -1) for own in columns.values())
+            columns = {k: np.pad(own, [(0, 0), (0, 1)]).ravel() for k, own in zip(columns, by_fold)}
+        lists = list(columns.values())
         if self.fold is not None:
-            place = self.sql.place_in(self.fold, size, place)
-        found = {k: self.engine.item(self.engine.doubles(own), place) for k, own in columns.items()}
-        return found if shares_null else self._or_nothing(found)
+            place = self.sql.place_in(self.fold, len(lists[0]) // len(self.cards), place)
+        if self.steps.has_constants and (len(lists) > 2 or np.size(lists) >= FEWEST_CONSTANTS):
+            scores = self.steps["terms"].constants.numbers(lists)
+            term = self.steps.define("terms", "term", self.engine.item(scores, place))
+            if len(lists) == 1:
+                return dict.fromkeys(columns, term)
+            return {k: Sql(f"{term}[{number}]") for number, k in enumerate(columns, 1)}
+        if len(lists) > 1 and not self.steps.has(place):
+            place = self.steps.define("places", "place", place)
+        return {k: self.engine.item(self.engine.doubles(own), place) for k, own in columns.items()}
 
     def _or_nothing(self, addends: Addends) -> Addends:
         return {klass: self.sql.or_nothing(term) for klass, term in addends.items()}
@@ -193,7 +201,7 @@ class Terms:
         self.steps["lookups"].tables[name] = self._vocabulary(table, columns, column)
         addends = {k: self.sql.score_in(name, number) for number, k in enumerate(columns, 1)}
         for klass, unseen in self.unseen(table).items():
-            addends[klass] = self.sql.or_unseen(addends[klass], value, unseen)
+            addends[klass] = first_of(addends[klass], self.sql.if_present(value, unseen))
         return Joined(name, self.sql.has_value(name, value, self.fold), addends)
 
     def _vocabulary(self, table: Table, columns: dict[int, np.ndarray], column: Column) -> Sql:
@@ -219,6 +227,7 @@ class Terms:
         joined = self.joined[feature.name] = self._join(
             table, columns, Sql("token_rows.value"), Column("", "text")
         )
+        self.looked_up[feature.name] = joined.addends
         document = self.read.document(feature)
         keys = [document]
         if isinstance(feature, specs.Tags):  # lists are compared in the session's collation

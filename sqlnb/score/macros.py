@@ -58,7 +58,7 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     prefix = str(splices.add(sql.prefix_in_name(snapshot.settings.prefix)))
     predict = sql.predict(
         read.steps,
-        read.steps.render(source, carry=True, number_rows=read.steps.has_joins),
+        *read.steps.render_narrowed(source, "scores", number_rows=read.steps.has_joins),
         outputs,
         [prefix + name for name in outputs],
         splices.add(sql.prefix_as_string(snapshot.settings.prefix)),
@@ -82,7 +82,7 @@ def _score(card: Scorecard) -> Sql:
     sql, outcome = macros("score/macros.sql"), _outcome(card, is_expression=True)
     outputs = output_columns(card.snapshot, outcome, Output().or_stored(card.snapshot))
     names = [column.name for column in card.structure.columns]
-    return sql.score(names, outcome.steps.nested(sql.struct(outputs)))
+    return outcome.steps.nested(sql.struct(outputs), sql.completed_row(names))
 
 
 def _evaluation(card: Scorecard, outcome: Outcome, choice: Sql, source: Sql, positive: Sql) -> Sql:

@@ -59,7 +59,7 @@ class RowScorer:
         families = {name: findings.of_column(name).family for name in names}
         fields = [Field(name, family, _SQL_TYPES[family]) for name, family in families.items()]
         row = self._sql.row([(field.name, Sql(field.sql_type)) for field in fields])
-        query = predict_sql(card, row, Header(tuple(fields)), "duckdb", output, may_join=False)
+        query = predict_sql(card, row, Header(tuple(fields)), "duckdb", output, joins="none")
         plan = Plan(len(self._plans), list(families))
         execute(self._con, self._sql.prepare(plan.number, query))
         self._plans[key] = plan

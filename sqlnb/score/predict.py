@@ -8,7 +8,7 @@ from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.scan import check_readable
-from sqlnb.engine.steps import HELPER_PREFIX
+from sqlnb.engine.steps import HELPER_PREFIX, Joins
 from sqlnb.engine.templates import Sql, render
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions
@@ -49,7 +49,8 @@ class OutputNames:
 
 def predict(card: Scorecard, source: Source, output: Output) -> Any:
     source = source.typed()
-    sql = predict_sql(card, source.table_in_order(), source.header, source.dialect, output)
+    rows = source.table_in_order()
+    sql = predict_sql(card, rows, source.header, source.dialect, output, joins=source.joins)
     check_readable(source, card.structure)
     return source.lazy(sql)
 
@@ -61,10 +62,10 @@ def predict_sql(
     dialect: str,
     output: Output,
     *,
-    may_join: bool = True,
+    joins: Joins = "any",
 ) -> Sql:
-    read = Expressions(card.structure, header, dialect, strict=True)
-    terms = Terms(read, [card], relative=not output.log_scores, may_join=may_join)
+    read = Expressions(card.structure, header, dialect, strict=True, joins=joins)
+    terms = Terms(read, [card], relative=not output.log_scores)
     return finish(card.snapshot, Outcome(terms, terms.scores()), source, output)
 
 
@@ -75,12 +76,13 @@ def finish(snapshot: Snapshot, outcome: Outcome, source: Sql, output: Output) ->
     if read.header is not None:
         refuse_clashes(read.header, list(outputs))
     ordered = steps.has_joins and read.dialect == "duckdb"  # the others never promise an order
+    chain, helpers = steps.render_narrowed(source, "scores", number_rows=ordered)
     return render(
         "score/predict.sql",
         read.dialect,
-        chain=steps.render(source, carry=True, number_rows=ordered),
+        chain=chain,
         last=steps.last,
-        helpers=[*steps.helpers, *[Sql("__nb_row")] * ordered],
+        helpers=helpers,
         outputs=outputs,
         guard=read.header is None,
         ordered=ordered,

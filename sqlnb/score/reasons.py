@@ -91,18 +91,11 @@ class Reasons:
         return sql.values(named, specs.MISSING)
 
     def _lookup(self, table: Table) -> Sql:
-        name, sql = table.feature.name, self.terms.sql
-        if name in self.terms.joined:
-            addends = self.terms.joined[name].addends
-            by_class = [addends.get(klass, Sql("0e0")) for klass in self.terms.classes]
-            return self._compared(lambda klass: sql.pick(klass, by_class))
-        if name in self.terms.places:
-            scores, place = table.scores.T.ravel(), self.terms.places[name]
-            size = len(table.scores)
-            return self._compared(
-                lambda klass: self._item(scores, sql.place_in(klass, size, place))
-            )
-        return Sql("0e0")  # it is the same in every class, so it was never looked up
+        if not (addends := self.terms.looked_up.get(table.feature.name)):
+            return Sql("0e0")  # it is the same in every class
+        engine = self.terms.engine
+        by_class = engine.list(addends.get(klass, Sql("0e0")) for klass in self.terms.classes)
+        return self._compared(lambda klass: engine.item(by_class, klass))
 
     def _density(self, density: Density) -> Sql:
         def log_density(klass: Sql) -> Sql:

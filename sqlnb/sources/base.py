@@ -14,6 +14,7 @@ import pandas as pd
 
 from sqlnb.core.missing import clean
 from sqlnb.core.specs import spell
+from sqlnb.engine.steps import Joins
 from sqlnb.engine.templates import Sql, render
 from sqlnb.errors import DataError, choices
 
@@ -87,6 +88,7 @@ class Source(ABC):
     dialect: str
     table: Sql
     header: Header
+    is_columnar = False  # whether scans of different columns cost no more than one of them all
 
     @abstractmethod
     def fetch(self, sql: Sql) -> pd.DataFrame:
@@ -120,6 +122,11 @@ class Source(ABC):
     def table_in_order(self) -> Sql:
         """`table`, for a query whose rows should come in the source's order, if it has one."""
         return self.table
+
+    @cached_property
+    def joins(self) -> Joins:
+        """What these rows can be joined to, and still be streamed."""
+        return "by key"
 
     def typed(self) -> Source:
         """The same rows with the types that they should keep in an output."""

@@ -32,8 +32,10 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
 
     The catalog is asked first, because DuckDB would take an unknown name for a Python variable.
     """
-    for parts in ([name], name_parts(name)):
-        if not (found := execute(con, render("sources/find_table.sql"), [parts[-1]]).fetchall()):
+    split = name_parts(name)
+    known = execute(con, render("sources/find_table.sql"), [name, split[-1]]).fetchall()
+    for place, parts in enumerate(([name], split)):
+        if not (found := [is_view for is_view, *is_named in known if is_named[place]]):
             continue
         table = qualified(parts)
         try:
@@ -42,7 +44,7 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
             continue
         except duckdb.BinderException as error:
             raise DataError(f"Cannot read {header.description}: {error}") from None
-        if any(is_view for (is_view,) in found) or "rowid" in map(str.lower, relation.columns):
+        if any(found) or "rowid" in map(str.lower, relation.columns):
             return RelationSource(relation, header, con)
         return RelationSource(
             relation, header, con, repeatable=True, draw=partial(_draw, con, table)

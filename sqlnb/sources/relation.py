@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import duckdb
@@ -16,6 +18,7 @@ from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.engine.database import columns_of, explained, scratch
 from sqlnb.engine.execute import execute, materialize, plan, plan_over, project, restrict
+from sqlnb.engine.steps import Joins
 from sqlnb.engine.templates import Sql, identifier, macros, render
 from sqlnb.errors import OptionError
 from sqlnb.sources.base import Family, Field, Header, Source
@@ -33,6 +36,7 @@ _FAMILIES: dict[Family, tuple[str, ...]] = {
     "list": ("list", "array"),
     "nested": ("struct", "map", "union", "variant"),
 }
+SURELY_STREAMED = 10_000  # expected rows, which outweigh any one row of a model's constants
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names}
 
 
@@ -77,6 +81,10 @@ class RelationSource(Source):
         self.table = Sql("source_rows" if con is None else f"({relation.sql_query()}\n)")
         self.repeatable = repeatable  # whether every scan gives the same rows in the same order
 
+    @property
+    def is_columnar(self) -> bool:  # type: ignore[override]
+        return self.repeatable and (self.files is None or self.files.is_columnar)
+
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():
             found = self._run(sql).df()
@@ -110,6 +118,18 @@ class RelationSource(Source):
     def table_in_order(self) -> Sql:
         order = macros("sources/order.sql")
         return self.table if self.arrays(order.is_kept())[0][0] else order.restored(self.table)
+
+    @cached_property
+    def joins(self) -> Joins:
+        """DuckDB streams the side of a cross join that it expects to be larger.
+
+        It expects a single row of what it cannot size, such as an Arrow dataset.
+        """
+        if "size" in vars(self):  # a frame or files, of which it knows as much
+            return "any"
+        [plan] = self.arrays(render("sources/estimate.sql", source=self.table))[1]
+        expected = re.search(r'"Estimated Cardinality": "(\d+)"', plan)
+        return "any" if expected and int(expected[1]) >= SURELY_STREAMED else "by key"
 
     def derive(self, relation: Relation, *, repeatable: bool | None = None) -> RelationSource:
         """A source of other rows that are made from these, and read in the same way."""

@@ -51,10 +51,11 @@ class Store:
     ) -> None:
         if not isinstance(name, str) or not name:
             raise OptionError(f"A model's name must be some text, not {name!r}.")
-        self.place = (catalog.new_place if is_new else catalog.find_place)(con, name)
+        here = catalog.new_place(con, name)
+        self.place = here if is_new else catalog.find_place(con, name)
         self.name = self.place.name
         self.schema = self.place.sql
-        self.connection = SharedConnection(con, catalog.new_place(con, name).database)
+        self.connection = SharedConnection(con, here.database)
         self.owns_connection = owns_connection
         self._sql = macros("store/statements.sql")
         self._kept: tuple[str, Scorecard] | None = None  # the revision last read or written
@@ -205,16 +206,20 @@ class Store:
                 time.sleep(random.uniform(0.01, 0.2))
 
     def create(self, snapshot: Snapshot, batches: Sequence[Batch], replace: bool) -> None:
+        self._create(estimate(snapshot), batches, replace)
+
+    def _create(self, card: Scorecard, batches: Sequence[Batch], replace: bool) -> None:
         def change() -> None:
             self.require_room(replace)
-            self.write(snapshot, batches, fresh=True)
+            self._write(card, batches, (), fresh=True)
 
         self.atomically(change)
 
     def create_when_needed(self, snapshot: Snapshot, batches: Sequence[Batch]) -> None:
         """For a private database, in which nobody can see the tables except through `con`."""
-        self._kept = "", estimate(snapshot)
-        self._due = lambda: self.create(snapshot, batches, replace=False)
+        card = estimate(snapshot)
+        self._kept = "", card
+        self._due = lambda: self._create(card, batches, replace=False)
 
     def upgrade(self) -> None:
         """Give a model of an earlier format the tables of this one."""
@@ -228,21 +233,20 @@ class Store:
             self.atomically(lambda: self.write(self.read_snapshot()))
 
     def write(
-        self,
-        snapshot: Snapshot,
-        added: Sequence[Batch] = (),
-        removed: Sequence[str] = (),
-        *,
-        fresh: bool = False,
+        self, snapshot: Snapshot, added: Sequence[Batch] = (), removed: Sequence[str] = ()
     ) -> None:
         """Replace the summary and amend the ledger. Call it within `atomically`."""
+        self._write(estimate(snapshot), added, removed, fresh=False)
+
+    def _write(
+        self, card: Scorecard, added: Sequence[Batch], removed: Sequence[str], *, fresh: bool
+    ) -> None:
         # All that could be refused comes before the first write: the transaction may be the
         # caller's, and then there is no undoing a part of it.
-        card = estimate(snapshot)
         revision = uuid4().hex
         summary = tables.summary_rows(card, revision)
         stored_macros = macro_definitions(card, self.schema)
-        label_type = snapshot.structure.target.sql_type
+        label_type = card.structure.target.sql_type
         rows_of(
             self.con,
             render("store/tables.sql", schema=self.schema, label_type=label_type, fresh=fresh),

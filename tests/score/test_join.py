@@ -132,4 +132,4 @@ def test_hostile_names_and_a_case_blind_session_change_nothing(con):
 def test_the_inlined_query_names_its_columns_and_classes():
     model = sqlnb.fit(simple().rename(columns={"height": "größe (cm)"}), "y", method="naive")
     query = model.to_sql("t")
-    assert all(name in query for name in ("__nb_found_colour", "__nb_score_k1", "-- größe (cm)"))
+    assert all(name in query for name in ("__nb_place_colour", "__nb_score_k1", "-- größe (cm)"))

@@ -21,6 +21,8 @@
 {# A quick test that only ASCII without padding passes. It names the text an odd number of times:
    DuckDB hashes expressions by XOR, and planning is quadratic in those that collide. #}
 {% macro is_plain(text) %}({{ text }} is not null and length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
+{# The same for a few rows. It is slower to run, and much quicker to plan. #}
+{% macro needs_cleaning(text) %}regexp_matches({{ text }}, '^ | $|[^ -~]'){% endmacro %}
 {# The spellings of "missing", as a list. #}
 {% macro spellings(texts) %}{{ engine.strings(texts) }}{% endmacro %}
 
@@ -34,6 +36,7 @@ case when {{ is_moment(x) }} then make_timestamp(epoch_us(try_cast({{ x }} as ti
 
 {# For a column whose type is not known until the SQL runs. The tests fold away when it binds. #}
 {% macro is_numeric(x) %}typeof({{ x }})[:4] not in ('VARC', 'ENUM'){% endmacro %}
+{% macro is_text(x) %}typeof({{ x }}) = 'VARCHAR'{% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'BOOLEAN'{% endmacro %}
 {% macro is_fraction(x) %}typeof({{ x }})[:5] in ('DOUBL', 'FLOAT', 'DECIM'){% endmacro %}
 {# The whole seconds since 1970 began, of a date or a time; or NULL, for text that takes a closer
@@ -123,7 +126,14 @@ hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551
 {% macro input_column(name) %}__nb_input.{{ name | identifier }}{% endmacro %}
 {# How the input's own columns travel through the steps of a query and come out at its end. #}
 {% macro carry_input(alias) %}{{ alias }}.*{% endmacro %}
-{% macro input_columns(helpers) %}* exclude ({{ helpers | commas }}){% endmacro %}
+{# Those that are not named __nb_*. Binding `* exclude` takes time in proportion to both widths. #}
+{% macro input_columns(helpers) -%}
+{% if helpers | length < 50 %}* exclude ({{ helpers | commas }}){% else %}columns('^([^_]|_([^_]|$)|__([^n]|$)|__n([^b]|$)|__nb([^_]|$))'){% endif %}
+{%- endmacro %}
+{# The same from one step to the next. #}
+{% macro only_input(helpers) %}{{ engine.input_columns(helpers) }}{% endmacro %}
+{# Begins a step that several others read. DuckDB streams it to them all. #}
+{% macro computed_once() %}materialized {% endmacro %}
 {# Ends a step whose results later steps use several times. #}
 {% macro no_inlining() %}{% endmacro %}
 {# DuckDB pushes a filter, or an aggregate above a join, down through the steps by copying each

@@ -16,6 +16,7 @@
 {% macro compose(text) -%}
 case getdatabaseencoding() when 'UTF8' then normalize({{ text }}) else {{ text }} end
 {%- endmacro %}
+{% macro needs_cleaning(text) %}not {{ is_plain(text) }}{% endmacro %}
 {% macro is_plain(text) %}({{ text }} !~ '^ | $|[^ -~]'){% endmacro %}
 {% macro spellings(texts) -%}
 array[{% for text in texts %}{{ unicode(text) if text in ("–", "—") else text | string }}{% if not loop.last %}, {% endif %}{% endfor %}]
@@ -46,6 +47,7 @@ case when {{ text }} ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|na
 {% macro base_type(x) %}pg_typeof(coalesce({{ x }}, null)){% endmacro %}
 {# Every branch must be valid for every type, and only text can be cast from and to them all. #}
 {% macro is_numeric(x) %}{{ base_type(x) }} in ('int2'::regtype, 'int4', 'int8', 'float4', 'float8', 'numeric'){% endmacro %}
+{% macro is_text(x) %}{{ base_type(x) }} = 'text'::regtype{% endmacro %}
 {% macro is_boolean(x) %}{{ base_type(x) }} = 'bool'::regtype{% endmacro %}
 {% macro is_fraction(x) %}{{ base_type(x) }} in ('float4'::regtype, 'float8', 'numeric'){% endmacro %}
 {% macro is_moment(x) %}{{ base_type(x) }} in ('date'::regtype, 'timestamp', 'timestamptz'){% endmacro %}
@@ -91,6 +93,7 @@ hashint8extended(row_number() over (), {{ seed | integer }}) / 18446744073709551
 
 {# There is no `* exclude`, so the input's columns travel as one record. #}
 {% macro carry_input(alias) %}{{ alias }} as __nb_record{% endmacro %}
+{% macro only_input(helpers) %}__nb_record{% endmacro %}
 {% macro input_columns(helpers) %}(__nb_record).*{% endmacro %}
 {# Otherwise the planner copies an expression into each of its uses, step after step. #}
 {% macro no_inlining() %} offset 0{% endmacro %}

@@ -19,6 +19,7 @@ case when {{ text }} is not null then reflect('com.ibm.icu.text.Normalizer', 'co
 {% set whole %}array_join({{ texts }}, {{ "\uffff" | string }}){% endset %}
 split({{ compose(whole) }}, {{ "\uffff" | string }})
 {%- endmacro %}
+{% macro needs_cleaning(text) %}not {{ is_plain(text) }}{% endmacro %}
 {% macro is_plain(text) -%}
 (length({{ text }}) = octet_length({{ text }}) and {{ text }} >= '!' and right({{ text }}, 1) >= '!')
 {%- endmacro %}
@@ -35,6 +36,7 @@ case when {{ text }} not rlike '[0-9.][dDfF] *$' then try_cast({{ text }} as dou
 {%- endmacro %}
 
 {% macro is_numeric(x) %}typeof({{ x }}) not in ('string', 'boolean'){% endmacro %}
+{% macro is_text(x) %}typeof({{ x }}) = 'string'{% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'boolean'{% endmacro %}
 {% macro seconds(x) -%}
 case when typeof({{ x }}) in ('date', 'timestamp', 'timestamp_ntz') then floor(timestampdiff(microsecond, timestamp_ntz'1970-01-01 00:00:00', try_cast({{ moment_text(x) }} as timestamp_ntz)) / 1000000) * 1e0 end
@@ -105,3 +107,5 @@ transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_ro
 {% macro shift_right(x, bits) %}shiftright({{ x }}, {{ bits }}){% endmacro %}
 {% macro items(list, positions) %}transform({{ positions }}, __nb_at -> element_at({{ list }}, __nb_at)){% endmacro %}
 {% macro list_sum(list) %}aggregate({{ list }}, 0e0, (__nb_sum, __nb_item) -> __nb_sum + __nb_item){% endmacro %}
+
+{% macro computed_once() %}{% endmacro %}

@@ -23,6 +23,8 @@ _FRACTIONS = {"float", "double", "decimal"}
 
 
 class ParquetTable(FileTable):
+    is_columnar = True
+
     def draw(self, rows: int) -> Relation:
         is_large = self.size > _BLOCKS * _BLOCK_ROWS
         # A large source's own scans yield no rows, only the columns of files that no block is in.

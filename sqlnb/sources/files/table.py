@@ -39,6 +39,8 @@ class FileTable(ABC):
     """The options that bear on this format."""
     untyped = False
     """Whether every column is VARCHAR, holding the cell as written."""
+    is_columnar = False
+    """Whether a column can be read without the others."""
     size: int
     """The number of rows."""
 

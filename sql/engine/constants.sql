@@ -1,0 +1,53 @@
+{# A model's long lists, as one row. sqlnb/engine/constants.py says why. #}
+
+{% macro row(lists, vocabularies) -%}
+select
+{% for list, alias in lists.items() %}
+        {{ list }} as {{ alias }},
+{% endfor %}
+{% for type, listed in vocabularies.items() %}
+        {{ hash_table(listed, type) }} as {{ table_name(type) }},
+{% endfor %}
+    from (values (null::varchar)) as blank(nothing)
+{%- endmacro %}
+
+{# Adding `nothing` to the text leaves it to be read when the query runs. #}
+{% macro parsed(items, type) %}from_json(concat({{ items | json | string }}, nothing), '["{{ word(type) }}"]'){% endmacro %}
+
+{# Scores repeat as counts do, and a long list writes each one only once. #}
+{% macro column(numbers) -%}
+{% set repeats = numbers | repeats %}
+{% if repeats %}list_select({{ parsed(repeats[0], "double") }}, {{ parsed(repeats[1], "integer") }})
+{%- else %}{{ parsed(numbers, "double") }}{% endif %}
+{%- endmacro %}
+
+{% macro numbers(columns) -%}
+{% if columns | length == 1 %}{{ column(columns[0]) }}
+{%- else %}list_zip({% for numbers in columns %}{{ column(numbers) }}{% if not loop.last %}, {% endif %}{% endfor %}){% endif %}
+{%- endmacro %}
+
+{# Each vocabulary has a run of buckets, as many as it has values. The table is filled when the
+   query runs, since `hash` may change from one DuckDB to the next. #}
+{% macro hash_table(vocabularies, type) -%}
+{% set sizes = vocabularies | map("length") | list %}
+(
+            select {'known': list_select(list(known), list_grade_up(list(bucket), 'asc')), 'places': list_select(list(places), list_grade_up(list(bucket), 'asc'))}
+            from (
+                select bucket, list(value) as known, list(place) as places
+                from (
+                    select unnest(listed) as value, generate_subscripts(listed, 1) as place, {{ bucket(word("value"), word("start"), word("size")) }} as bucket
+                    from (select *, len(listed) as size, sum(size) over (rows unbounded preceding) - size as start
+                          from (select unnest(from_json(json, '[["{{ word(type) }}"]]')) as listed from (values ({{ vocabularies | json | string }})) as written(json)))
+                )
+                group by bucket
+            ) right join generate_series(1, {{ sizes | sum | integer }}) as buckets(bucket) using (bucket)
+        )
+{%- endmacro %}
+
+{% macro table_name(type) %}__nb_hashed_{{ word(type) }}{% endmacro %}
+{% macro bucket(x, start, size) %}(hash({{ x }}) % {{ size }}::ubigint)::bigint + ({{ start }}::bigint + 1){% endmacro %}
+
+{% macro position(x, type, start, size) -%}
+{% set own = bucket(x, start | integer, size | integer) %}
+{{ table_name(type) }}.places[{{ own }}][list_position({{ table_name(type) }}.known[{{ own }}], {{ x }})]
+{%- endmacro %}

@@ -1,0 +1,1 @@
+explain (format json) select * from {{ source }}
