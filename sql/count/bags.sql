@@ -4,7 +4,7 @@
 
 {% macro tokens(bag, number) -%}
 tokens_{{ number | integer }} as (
-    {{ pieces_counted(bag) if bag.has_pieces else counted(bag.rows, bag.vocabulary) }}
+    {{ recounted(bag) if bag.cut_up else counted(bag.rows, bag.vocabulary) }}
 )
 {%- endmacro %}
 
@@ -14,11 +14,12 @@ select {{ shared.keys() }}, value, {{ shared.totals() }}
     group by {{ shared.keys() }}, value
 {%- endmacro %}
 
-{# Words are counted first, so that each is cut into pieces once for each class. #}
-{% macro pieces_counted(bag) -%}
-{% set pieces = text.piece_rows(counted(bag.rows, none), [shared.keys(), word("n"), word("weight")]) %}
+{# The rows are longer stretches of text, which are counted first, so that each is cut up once for
+   each class. #}
+{% macro recounted(bag) -%}
+{% set tokens = bag.cut_up(counted(bag.rows, none), [shared.keys(), word("n"), word("weight")]) %}
 select {{ shared.keys() }}, value, sum(n) as n, sum(weight) as weight
-    from ({{ text.among(pieces, bag.vocabulary) }}) as piece_rows
+    from ({{ text.among(tokens, bag.vocabulary) }}) as short_rows
     group by {{ shared.keys() }}, value
 {%- endmacro %}
 

@@ -48,8 +48,8 @@ __nb_input as (
    of the one before, every step would double the time to bind them. #}
 {% macro calls(calls, input) -%}
 {% for call in calls %}
-invoke(lambda __nb_state: {% if call.reads %}invoke(lambda {{ call.reads | commas }}: {{ call.body }}
-{%- for alias in call.reads %}, __nb_state.{{ alias }}{% endfor %}){% else %}{{ call.body }}{% endif %},
+invoke(lambda {% for alias in call.constants %}{{ alias }}, {% endfor %}__nb_state: {% if call.reads %}invoke(lambda {{ call.reads | commas }}: {{ call.body }}
+{%- for alias in call.reads %}, __nb_state.{{ alias }}{% endfor %}){% else %}{{ call.body }}{% endif %},{% for constant in call.constants.values() %} {{ constant }},{% endfor +%}
 {% endfor %}
 struct_pack(__nb_input := {{ input }}){% for _ in calls %}){% endfor %}
 {%- endmacro %}

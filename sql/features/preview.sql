@@ -2,6 +2,3 @@
 with {{ chain }}
 select {% for x in outputs %}{{ x }} as column_{{ loop.index | integer }}{% if not loop.last %}, {% endif %}{% endfor +%}
 from {{ last }}
-{% if rate %}
-where {{ chance }} < {{ rate }}
-{% endif %}

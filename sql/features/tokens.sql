@@ -21,9 +21,14 @@
 
 {# Pieces come in two steps, so that a query can cut up each word once, however often it occurs. #}
 {% macro word_rows(rows, x, feature, keep) %}{{ as_rows(rows, once_each(runs(x, feature), feature), keep) }}{% endmacro %}
-{% macro piece_rows(words, keep) -%}
-{% set named %}(select {% for name in keep %}{{ name }}, {% endfor %}value as {{ WORD }} from ({{ words }}) as word_rows) as words{% endset %}
-{{ as_rows(named, pieces_of(WORD), keep) }}
+{% macro piece_rows(words, keep) %}{{ as_rows(renamed(words, keep), pieces_of(WORD), keep) }}{% endmacro %}
+
+{# So may words that all count: first what stands between spaces, and then the words in that. #}
+{% macro stretch_rows(rows, x, keep) %}{{ as_rows(rows, engine.split(x), keep) }}{% endmacro %}
+{% macro words_in(feature, stretches, keep) %}{{ as_rows(renamed(stretches, keep), token_list(WORD, feature), keep) }}{% endmacro %}
+
+{% macro renamed(rows, keep) -%}
+(select {% for name in keep %}{{ name }}, {% endfor %}value as {{ WORD }} from ({{ rows }}) as word_rows) as words
 {%- endmacro %}
 
 {# The rows of `token_rows`, each with the whole `word` that its token is from. DuckDB only. #}

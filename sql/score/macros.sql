@@ -1,5 +1,5 @@
 {# The stored macros. Each argument becomes a piece of SQL text, and is checked on the way. #}
-{% import "score/scoring.sql" as scoring %}
+{% from "score/source.sql" import reader_text %}
 
 {% macro definitions(schema, score, predict, explain, evaluate) -%}
 create or replace macro {{ schema }}.score(given) as
@@ -44,7 +44,7 @@ case
     when source is null then error('sqlnb: Give the name of a table, the path of a file, or the text of a query.')
     when regexp_matches(source::varchar, '(?is)^(\s|\(|--[^\n]*\n|/\*.*?\*/)*(select|from|with|values|pivot|unpivot)[\s(*]')
         then 'query(' || {{ quoted(engine.text(word("source"))) }} || ')'
-    else {{ scoring.reader_text(word("source"), text_columns) }}
+    else {{ reader_text(word("source"), text_columns) }}
 end
 {%- endmacro %}
 

@@ -28,13 +28,13 @@ select {{ engine.unzip(words("value") + numbered("score", lists | length), [keys
 
 {# z is x less a centre. One test passes over NULL, NaN and infinity. #}
 {% macro parabola(x, z, constant, slope, curve) -%}
-case when abs({{ x }}) < {{ rule.LARGEST | double }} then {{ constant }} + {{ z }} * ({{ slope }} + {{ z }} * {{ curve }}) else 0 end
+case when abs({{ x }}) < {{ rule.LARGEST | double }} then {{ constant }} + {{ z | operand }} * ({{ slope }} + {{ z | operand }} * {{ curve }}) else 0 end
 {%- endmacro %}
 {# The same for many classes: 1, z and its square for each number, or zeros where it is missing. #}
 {% macro powers(offsets) -%}
 [{% for z in offsets %}({{ z }} is not null)::double, coalesce({{ z }}, 0), coalesce({{ z }} * {{ z }}, 0){% if not loop.last %}, {% endif %}{% endfor %}]
 {%- endmacro %}
-{% macro dot(powers, coefficients) %}list_dot_product({{ powers }}, {{ engine.doubles(coefficients) }}){% endmacro %}
+{% macro dot(powers, coefficients) %}list_dot_product({{ powers }}, {{ coefficients }}){% endmacro %}
 {% macro or_nothing(term) %}coalesce({{ term }}, 0){% endmacro %}
 
 {% macro distinct_rows(keys, rows) %}(select distinct {{ keys | commas }} from {{ rows }}) as documents{% endmacro %}
@@ -65,7 +65,7 @@ select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endf
 {% macro token_places(tokens, place, last) -%}
 list_transform({{ tokens }}, lambda token: coalesce({{ place }}, {{ last | integer }}))
 {%- endmacro %}
-{% macro sum_at(scores, places) %}list_sum(list_transform({{ places }}, lambda place: {{ engine.item(scores, word("place")) }})){% endmacro %}
+{% macro sum_at(scores, places) %}list_sum(list_select({{ scores }}, {{ places }})){% endmacro %}
 
 {% macro same_keys(table, keys) -%}
 {% for key in keys %}{{ table }}.key_{{ loop.index | integer }} = {{ key }}{% if not loop.last %} and {% endif %}{% endfor %}
@@ -96,7 +96,7 @@ case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log
 
 {# Merits that differ only by rounding are a tie. #}
 {% macro first_best(merits, highest) -%}
-case{% for merit in merits %} when {{ merit }} >= {{ highest }} - 1e-10 then {{ loop.index | integer }}{% endfor %} end
+{% if merits | length == 1 %}1{% else %}case{% for merit in merits[:-1] %} when {{ merit }} >= {{ highest }} - 1e-10 then {{ loop.index | integer }}{% endfor %} else {{ merits | length | integer }} end{% endif %}
 {%- endmacro %}
 
 {% macro threshold_merit(probability, threshold) -%}
@@ -120,27 +120,8 @@ case
 case when {{ number | integer }} in ({{ chosen | commas }}) then -1e305 else {{ merit }} end
 {%- endmacro %}
 
-{% macro pick(choice, values) -%}
-case {{ choice }}{% for value in values %} when {{ loop.index | integer }} then {{ value }}{% endfor %} end
-{%- endmacro %}
+{% macro pick(choice, values) %}{{ engine.item(engine.list(values), choice) }}{% endmacro %}
 
 {% macro label(choice, labels, sql_type) -%}
 {{ engine.as_label(engine.item(engine.strings(labels), choice), sql_type) }}
-{%- endmacro %}
-
-{# A macro's argument: a table or a file. Left to its defaults, DuckDB would guess a CSV file's
-   types from its first rows and a glob's from its first file, round what does not fit, and take
-   a category such as 09:00 or 250.00 for a time or a number. #}
-{% macro table_or_file(name, text_columns=()) %}query('from ' || {{ reader_text(name, text_columns) }}){% endmacro %}
-{% macro csv_options(text_columns) -%}
-header = true, sample_size = -1, union_by_name = true
-{%- if text_columns %}, types = { {% for name in text_columns %}{{ name | string }}: 'varchar'{% if not loop.last %}, {% endif %}{% endfor %} }{% endif %}
-{%- endmacro %}
-{% macro reader_text(name, text_columns) -%}
-{% set quoted %}'''' || replace({{ name }}::varchar, '''', '''''') || ''''{% endset %}
-case
-        when regexp_matches({{ name }}::varchar, '(?i)\.[ct]sv(\.gz|\.zst)?$') then 'read_csv(' || {{ quoted }} || ', ' || {{ csv_options(text_columns) | string }} || ')'
-        when regexp_matches({{ name }}::varchar, '(?i)\.parquet$') then 'read_parquet(' || {{ quoted }} || ', union_by_name = true)'
-        else 'query_table(' || {{ quoted }} || ')'
-    end
 {%- endmacro %}

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sqlnb.core import specs
 from sqlnb.count import sets
-from sqlnb.engine.templates import Sql, render
+from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.readings import GroupKey
 
@@ -90,12 +91,18 @@ def count_sql(
 
 
 def _bag(read: Expressions, feature: specs.Text | specs.Tags, keep: list[Sql]) -> dict[str, Any]:
-    rows_of = read.word_rows if feature.has_pieces else read.token_rows
-    return {
-        "rows": rows_of(feature, Sql("counted_rows"), keep),
-        "has_pieces": feature.has_pieces,
-        "vocabulary": feature.vocabulary if isinstance(feature, specs.Text) else None,
-    }
+    """The rows to count and, if they are not tokens yet, how to cut them up."""
+    sql, source = macros("features/tokens.sql", read.dialect), Sql("counted_rows")
+    if not isinstance(feature, specs.Text):
+        return {"rows": read.token_rows(feature, source, keep), "cut_up": None, "vocabulary": None}
+    if feature.has_pieces:
+        rows, cut_up = read.word_rows(feature, source, keep), sql.piece_rows
+    elif feature.tokens == "words" and feature.ngrams == 1 and not feature.distinct:
+        rows = sql.stretch_rows(source, read.document(feature), keep)
+        cut_up = partial(sql.words_in, feature)
+    else:
+        rows, cut_up = read.token_rows(feature, source, keep), None
+    return {"rows": rows, "cut_up": cut_up, "vocabulary": feature.vocabulary}
 
 
 def _batches(items: Sequence[Any]) -> list[Sequence[Any]]:

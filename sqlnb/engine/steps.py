@@ -1,8 +1,8 @@
 """A query as a chain of named steps, each of which adds columns to the one before."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -48,6 +48,7 @@ class Step:
 class Call(NamedTuple):
     body: Sql
     reads: list[Sql]
+    constants: dict[Sql, Sql]  # by alias
 
 
 class Steps:
@@ -61,6 +62,7 @@ class Steps:
         self.helpers: list[Sql] = []  # every column that the steps add
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
         self._step_of: dict[Sql, Sql] = {}
+        self._folded: dict[Sql, Sql] = {}
         self._names: Counter[str] = Counter()
         self._subject = ""
         self._introduced: set[str] = set()
@@ -114,6 +116,14 @@ class Steps:
             alias = Sql(f"({alias})")
         return self.define(step, stem, alias)
 
+    def folded(self, constant: Sql) -> Sql:
+        """A constant for use in a step. DuckDB would work it out for each chunk inside a lambda."""
+        if not self.is_expression:
+            return constant
+        alias = Sql(f"{HELPER_PREFIX}constant_{len(self._folded) + 1}")
+        self._folded[alias] = constant
+        return alias
+
     def has(self, alias: Sql) -> bool:
         return alias in self._step_of
 
@@ -158,26 +168,34 @@ class Steps:
     def nested(self, result: Sql, row: Sql) -> Sql:
         """The steps as one DuckDB expression over a struct, the `row`.
 
-        Each is a function from a struct to the next, which holds only what later steps mention.
+        Columns are made as early as what they mention allows, by a function from one struct to the
+        next. That holds only what later columns mention.
         """
-        needed = self._mentioned([result])
-        calls = [Call(result, sorted(needed))]
-        for step in reversed(self._used()):
-            made = {
-                alias: expression for expression, alias in step.columns.items() if alias in needed
-            }
-            if made:
-                carried = sorted(needed - made.keys())
-                reads = self._mentioned(made.values())
-                calls.append(Call(macros("engine/steps.sql").state(made, carried), sorted(reads)))
-                needed = reads | set(carried)
-        return macros("engine/steps.sql").calls(calls, row)
-
-    def _mentioned(self, expressions: Iterable[Sql]) -> set[Sql]:
-        """The aliases in some expressions. One that is only in a user's text does no harm."""
-        words = {word for sql in expressions for word in re.findall(HELPER_PREFIX + r"\w+", sql)}
-        return {Sql(word) for word in words if word in self._step_of or word == INPUT}
+        depth = {Sql(INPUT): 0}
+        layers: dict[int, dict[Sql, Sql]] = defaultdict(dict)
+        mentions: dict[Sql, set[Sql]] = {}
+        for step in self._used():
+            for expression, alias in step.columns.items():
+                mentions[alias] = _mentioned(expression, depth)
+                depth[alias] = 1 + max(map(depth.__getitem__, mentions[alias]), default=0)
+                layers[depth[alias]][alias] = expression
+        sql, needed = macros("engine/steps.sql"), _mentioned(result, depth)
+        calls = [Call(result, sorted(needed), {})]
+        for _, layer in sorted(layers.items(), reverse=True):
+            if made := {alias: x for alias, x in layer.items() if alias in needed}:
+                carried = needed - made.keys()
+                reads = set().union(*map(mentions.__getitem__, made))
+                state = sql.state(made, sorted(carried))
+                constants = {x: self._folded[x] for x in sorted(_mentioned(state, self._folded))}
+                calls.append(Call(state, sorted(reads), constants))
+                needed = reads | carried
+        return sql.calls(calls, row)
 
     def _used(self) -> list[Step]:
         first, *others = self._steps.values()
-        return [first, *(step for step in others if step.columns)]
+        return [first, *(step for step in others if step.columns or step.tables)]
+
+
+def _mentioned(expression: Sql, aliases: Container[Sql]) -> set[Sql]:
+    """Those in an expression. One that is only in a user's text does no harm."""
+    return {Sql(word) for word in re.findall(HELPER_PREFIX + r"\w+", expression) if word in aliases}

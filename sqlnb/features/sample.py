@@ -133,19 +133,9 @@ def preview(
     numeric = [feature for feature in structure.features if isinstance(feature, specs.Numeric)]
     measures = {feature.name: read.measure(feature) for feature in numeric}
     outputs = list(dict.fromkeys([*roles, *readings.values(), *measures.values()]))
-    chance = rate = None
-    if draw is not None:
-        chance = read.steps.define("readings", "chance", read.engine.uniform(draw[1]))
-        rates = read.engine.doubles(list(draw[0].values()))
-        rate = read.engine.item(rates, read.class_place(list(draw[0])))
+    chain = read.steps.render(source.table if draw is None else _drawn(source, structure, *draw))
     sql = render(
-        "features/preview.sql",
-        source.dialect,
-        chain=read.steps.render(source.table),
-        last=read.steps.last,
-        outputs=outputs,
-        chance=chance,
-        rate=rate,
+        "features/preview.sql", source.dialect, chain=chain, last=read.steps.last, outputs=outputs
     )
     found = dict(zip(outputs, source.arrays(sql)))
     labels, weights = found[roles[0]], found[roles[1]].astype(float)
@@ -158,6 +148,19 @@ def preview(
         labels[kept],
         weights[kept],
         complete,
+    )
+
+
+def _drawn(source: Source, structure: Structure, rates: Mapping[str, float], seed: int) -> Sql:
+    """Some of the source's rows. Only the label is read of the others."""
+    read = Expressions(structure, source.header, source.dialect, strict=False)
+    chance = read.steps.define("readings", "chance", read.engine.uniform(seed))
+    rate = read.engine.item(
+        read.engine.doubles(list(rates.values())), read.class_place(list(rates))
+    )
+    chain = read.steps.render(source.table, carry=True)
+    return render(
+        "features/draw.sql", source.dialect, chain=chain, steps=read.steps, chance=chance, rate=rate
     )
 
 

@@ -41,7 +41,9 @@ class Densities:
             and read.dialect == "duckdb"
         )
         x = (read.reading if is_gathered else read.unbounded)(versions[0].feature.column)
-        z = read.steps.define("positions", "offset", read.engine.factor(minus(x, centre)))
+        z = read.engine.factor(minus(x, centre))
+        if len(coefficients) > 2 or not read.steps.is_expression:  # where a step costs more
+            z = read.steps.define("positions", "offset", z)
         if is_gathered:
             self._gathered[z] = self._gathered.get(z, 0) + coefficients[..., 0]
             return {}
@@ -53,7 +55,8 @@ class Densities:
             return {}
         powers = self._read.steps.define("places", "powers", self._sql.powers(list(self._gathered)))
         by_class = np.hstack(list(self._gathered.values()))
-        return {k: self._sql.dot(powers, by_class[k]) for k in range(1, len(by_class))}
+        lists = (self._read.steps.folded(self._read.engine.doubles(own)) for own in by_class[1:])
+        return {k: self._sql.dot(powers, own) for k, own in enumerate(lists, 1)}
 
     def _in_full(self, versions: Sequence[Density]) -> Addends:
         feature = versions[0].feature

@@ -50,10 +50,12 @@ def explain_sql(
     keys = read.steps.define("readings", "keys", macros("score/reasons.sql").keys(keep or Sql("")))
     best = outcome.choice(card.snapshot, decision)
     second = outcome.next_best([best])
+    is_reordered = read.steps.has_joins
     if card.link == "average":
         template, values = "score/explain_trees.sql", path_values(card, read)
     else:
         reasons = Reasons(terms, [best, second], partial(reason, card.structure))
+        is_reordered |= bool(reasons.bags)
         pair = [outcome.sql.pick(choice, outcome.scores) for choice in (best, second)]
         template = "score/explain.sql"
         values = {
@@ -66,7 +68,7 @@ def explain_sql(
         **values,
         chain=read.steps.render(source, number_rows=True),
         last=read.steps.last,
-        is_reordered=read.steps.has_joins,
+        is_reordered=is_reordered,
         keys=keys,
         best=best,
         second=second,

@@ -56,5 +56,5 @@ def table_named(source: str, text_columns: list[str], dialect: str = "duckdb") -
             raise OptionError(
                 f'Exported {dialect} SQL cannot read "{source}". Give the name of a table.'
             )
-        return macros("score/scoring.sql").table_or_file(quote.string(source), text_columns)
+        return macros("score/source.sql").table_or_file(quote.string(source), text_columns)
     return qualified(name_parts(source), dialect)

@@ -9,7 +9,10 @@ from sqlnb.core import specs
 from sqlnb.core.scorecard import Density, Table
 from sqlnb.core.subjects import subject_columns
 from sqlnb.engine.templates import Sql, macros, minus, times
-from sqlnb.score.inline import Joined, Terms, place_of
+from sqlnb.score.densities import Addends
+from sqlnb.score.inline import Terms
+from sqlnb.score.lookups import Joined
+from sqlnb.score.stacked import place_of
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,17 @@ class Reasons:
             elif isinstance(feature, specs.CountColumns):
                 self._add_counts(feature, term)
             elif not isinstance(feature, specs.Text | specs.Tags):
-                self._add(subject(feature), self._value(feature), self._lookup(term))
-            elif joined := terms.joined.get(feature.name):
+                self._add(
+                    subject(feature),
+                    self._value(feature),
+                    self._of(terms.looked_up.get(feature.name, {})),
+                )
+            elif (stacked := terms.stacked([term])).columns:
+                joined = terms.lookups.token_vocabulary(stacked)
                 keys = [Sql("__nb_row"), *classes]
                 tokens = self.read.attributed_rows(feature, self.read.steps.last, keys)
-                self.bags.append(TokenReasons(subject(feature), tokens, joined, self._lookup(term)))
+                evidence = self._of(joined.addends)
+                self.bags.append(TokenReasons(subject(feature), tokens, joined, evidence))
 
     def of_classes(self, numbers: np.ndarray) -> Sql:
         """The same for a number that each class has."""
@@ -67,7 +76,7 @@ class Reasons:
 
     def _add_counts(self, feature: specs.CountColumns, table: Table) -> None:
         for member, amount in zip(feature.members, self.read.amounts(feature)):
-            each = self.of_classes(table.scores[place_of(table, member)])
+            each = self.of_classes(table.scores[place_of(table.values, member)])
             self._add(member, self._values([member]), times(amount, each))
 
     def _compared(self, amount: Callable[[Sql], Sql]) -> Sql:
@@ -90,12 +99,11 @@ class Reasons:
             named.append(sql.time(reading) if is_time else self.read.name_of(column, reading))
         return sql.values(named, specs.MISSING)
 
-    def _lookup(self, table: Table) -> Sql:
-        if not (addends := self.terms.looked_up.get(table.feature.name)):
+    def _of(self, addends: Addends) -> Sql:
+        if not addends:
             return Sql("0e0")  # it is the same in every class
-        engine = self.terms.engine
-        by_class = engine.list(addends.get(klass, Sql("0e0")) for klass in self.terms.classes)
-        return self._compared(lambda klass: engine.item(by_class, klass))
+        by_class = [addends.get(klass, Sql("0e0")) for klass in self.terms.classes]
+        return self._compared(lambda klass: self.terms.sql.pick(klass, by_class))
 
     def _density(self, density: Density) -> Sql:
         def log_density(klass: Sql) -> Sql:

@@ -24,7 +24,7 @@
 {# The same for a few rows. It is slower to run, and much quicker to plan. #}
 {% macro needs_cleaning(text) %}regexp_matches({{ text }}, '^ | $|[^ -~]'){% endmacro %}
 {# The spellings of "missing", as a list. #}
-{% macro spellings(texts) %}{{ engine.strings(texts) }}{% endmacro %}
+{% macro spellings(texts) %}{{ json_strings(texts) }}{% endmacro %}
 
 {# A date or a time as ISO text. An instant is written in UTC, whatever the session's zone. #}
 {% macro moment_text(x) -%}
@@ -77,8 +77,9 @@ floor(case when {{ is_moment(x) }} then epoch(try_cast({{ x }} as timestamptz))
 {% macro count_to(last) %}generate_series(1, {{ last }}){% endmacro %}
 {% macro strings(texts) -%}
 {% if texts | length <= 100 %}{{ list(texts | map("string")) }}
-{%- else %}from_json({{ texts | json | string }}, '["varchar"]'){% endif %}
+{%- else %}{{ json_strings(texts) }}{% endif %}
 {%- endmacro %}
+{% macro json_strings(texts) %}from_json({{ texts | json | string }}, '["varchar"]'){% endmacro %}
 
 {# Select-list entries that turn lists of one length into rows. #}
 {% macro unzip(names, lists) -%}

@@ -108,4 +108,5 @@ transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_ro
 {% macro items(list, positions) %}transform({{ positions }}, __nb_at -> element_at({{ list }}, __nb_at)){% endmacro %}
 {% macro list_sum(list) %}aggregate({{ list }}, 0e0, (__nb_sum, __nb_item) -> __nb_sum + __nb_item){% endmacro %}
 
+{% macro spellings(texts) %}{{ strings(texts) }}{% endmacro %}
 {% macro computed_once() %}{% endmacro %}
