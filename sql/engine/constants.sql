@@ -1,9 +1,9 @@
 {# A model's long lists, as one row. sqlnb/engine/constants.py says why. #}
 
-{% macro row(lists, vocabularies) -%}
+{% macro row(tables, vocabularies) -%}
 select
-{% for list, alias in lists.items() %}
-        {{ list }} as {{ alias }},
+{% for columns in tables %}
+        {{ numbers(columns) }} as {{ list_name(columns | length) }},
 {% endfor %}
 {% for type, listed in vocabularies.items() %}
         {{ hash_table(listed, type) }} as {{ table_name(type) }},
@@ -25,6 +25,9 @@ select
 {% if columns | length == 1 %}{{ column(columns[0]) }}
 {%- else %}list_zip({% for numbers in columns %}{{ column(numbers) }}{% if not loop.last %}, {% endif %}{% endfor %}){% endif %}
 {%- endmacro %}
+
+{% macro list_name(width) %}__nb_numbers_{{ width | integer }}{% endmacro %}
+{% macro item(width, start, place) %}{{ list_name(width) }}[{% if start %}{{ start | integer }} + {% endif %}{{ place }}]{% endmacro %}
 
 {# Each vocabulary has a run of buckets, as many as it has values. The table is filled when the
    query runs, since `hash` may change from one DuckDB to the next. #}

@@ -65,7 +65,7 @@ select {% for key in keys %}{{ key }} as key_{{ loop.index | integer }}, {% endf
 {% macro token_places(tokens, place, last) -%}
 list_transform({{ tokens }}, lambda token: coalesce({{ place }}, {{ last | integer }}))
 {%- endmacro %}
-{% macro sum_at(scores, places) %}list_sum(list_select({{ scores }}, {{ places }})){% endmacro %}
+{% macro sum_over(places, score) %}list_sum(list_transform({{ places }}, lambda place: {{ score }})){% endmacro %}
 
 {% macro same_keys(table, keys) -%}
 {% for key in keys %}{{ table }}.key_{{ loop.index | integer }} = {{ key }}{% if not loop.last %} and {% endif %}{% endfor %}

@@ -4,8 +4,8 @@ A list that is written into an expression is built anew for each chunk of rows, 
 the plan. In this row it is parsed once. Unlike a join by value, the rows keep their order.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,24 +15,29 @@ from sqlnb.engine.templates import Sql, macros
 
 class Constants:
     def __init__(self) -> None:
-        self.lists: dict[Sql, Sql] = {}  # the alias of each
-        self.vocabularies: dict[str, list[Sequence[Any]]] = defaultdict(list)  # by SQL type
+        # What is of one type is laid end to end, so that the row has few columns to plan.
+        self._tables: dict[int, list[Sequence[np.ndarray]]] = defaultdict(list)  # by width
+        self._rows: Counter[int] = Counter()
+        self._vocabularies: dict[str, list[Collection[Any]]] = defaultdict(list)  # by SQL type
         self._sql = macros("engine/constants.sql")
 
     def __bool__(self) -> bool:
-        return bool(self.lists or self.vocabularies)
+        return bool(self._tables or self._vocabularies)
 
-    def numbers(self, columns: Sequence[np.ndarray]) -> Sql:
-        """The alias of a list of numbers or, for several columns, of a list of their rows."""
-        listed = self._sql.numbers(columns)
-        return self.lists.setdefault(listed, Sql(f"__nb_list_{len(self.lists) + 1}"))
+    def table(self, columns: Sequence[np.ndarray]) -> Callable[[Sql], Sql]:
+        """A function from a place to its number or, for several columns, to a struct of them."""
+        width, start = len(columns), self._rows[len(columns)]
+        self._tables[width].append(columns)
+        self._rows[width] += len(columns[0])
+        return lambda place: self._sql.item(width, start, place)
 
-    def finder(self, values: Sequence[Any], sql_type: str) -> Callable[[Sql], Sql]:
+    def finder(self, values: Collection[Any], sql_type: str) -> Callable[[Sql], Sql]:
         """A function from a value to its position among some. Those of one type share a table."""
-        earlier = self.vocabularies[sql_type]
+        earlier = self._vocabularies[sql_type]
         start = sum(map(len, earlier))
         earlier.append(values)
         return lambda x: self._sql.position(x, sql_type, start, len(values))
 
     def render(self) -> Sql:
-        return self._sql.row(self.lists, self.vocabularies)
+        tables = [list(map(np.concatenate, zip(*parts))) for parts in self._tables.values()]
+        return self._sql.row(tables, self._vocabularies)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sqlnb.core.specs import Column
 from sqlnb.engine.templates import Sql, first_of, macros, times
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.densities import Addends
+from sqlnb.score.grids import Grids
 from sqlnb.score.stacked import Stacked
 
 # Indexing a list takes time in proportion to its length, for each chunk of rows: least where it
@@ -52,6 +54,7 @@ class Lookups:
         self._number = number
         self._sql = macros("score/scoring.sql", read.dialect)
         self._longest_list = _longest_list(read, cards)
+        self._grids = Grids(read)
         self._token_vocabularies: dict[str, Joined] = {}
 
     def value(self, table: Stacked) -> Addends:
@@ -63,11 +66,14 @@ class Lookups:
             joined = self._joined(table, *read.category(feature))
             self._steps["lookups"].joins[joined.name] = joined.condition
             return self._found("lookups", joined.addends)
-        otherwise = [nowhere]
         if table.unseen:
-            unseen = Sql(len(table.values) + 1)
-            otherwise.insert(0, self._sql.if_present(read.category(feature)[0], unseen))
-        return self._listed(table, read.place(feature, table.values, *otherwise))
+            unseen = self._sql.if_present(read.category(feature)[0], Sql(len(table.values) + 1))
+            return self._listed(table, read.place(feature, table.values, unseen, nowhere))
+        if isinstance(feature, specs.Categorical):
+            return self._listed(table, self._grids.axis(feature, table.values).place)
+        if self._steps.has_constants and (grid := self._grids.of(feature, table)):
+            return self._listed(*grid)
+        return self._listed(table, read.place(feature, table.values, nowhere))
 
     def amounts(self, feature: specs.CountColumns, table: Stacked) -> list[Addends]:
         """For each of some columns of counts."""
@@ -84,10 +90,12 @@ class Lookups:
         steps = self._steps
         if not steps.may_join:
             find = self._read.finder(_TOKEN, table.values)
-            lists = {k: self.written(own) for k, own in table.columns.items()}
+            scores = {
+                k: partial(self._engine.item, self.written(own)) for k, own in table.columns.items()
+            }
         elif self._is_streamed(feature, table):
             find = steps["positions"].constants.finder(table.values, "varchar")
-            lists = {k: steps["terms"].constants.numbers([own]) for k, own in table.columns.items()}
+            scores = {k: steps["terms"].constants.table([own]) for k, own in table.columns.items()}
         else:
             return self._found("lookups", self._joined_tokens(feature, table))
         place = find(self._engine.bytewise(Sql("token")))
@@ -95,7 +103,8 @@ class Lookups:
             self._read.token_list(feature), place, len(table.values) + 1
         )
         places = steps.define("positions", "places", places)
-        return self._found("terms", {k: self._sql.sum_at(own, places) for k, own in lists.items()})
+        sums = {k: self._sql.sum_over(places, own(Sql("place"))) for k, own in scores.items()}
+        return self._found("terms", sums)
 
     def token_vocabulary(self, table: Stacked) -> Joined:
         """What each of `token_rows` adds."""
@@ -113,8 +122,7 @@ class Lookups:
         if self._fold is not None:
             place = self._sql.place_in(self._fold, table.nowhere, place)
         if steps.has_constants and (len(lists) > 2 or np.size(lists) >= FEWEST_CONSTANTS):
-            scores = steps["terms"].constants.numbers(lists)
-            term = steps.define("terms", "term", self._engine.item(scores, place))
+            term = steps.define("terms", "term", steps["terms"].constants.table(lists)(place))
             if len(lists) == 1:
                 return dict.fromkeys(columns, term)
             return {k: Sql(f"{term}[{number}]") for number, k in enumerate(columns, 1)}
