@@ -1,5 +1,6 @@
 """The `sqlnb` command."""
 
+import gc
 import io
 import sys
 
@@ -11,6 +12,7 @@ from sqlnb.present.document import printable_lines
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or a tenth of a command's time goes on searching what it imports
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

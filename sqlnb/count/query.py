@@ -57,7 +57,8 @@ def count_sql(
             categories.append(feature)
 
     most_sets = SETS_PER_SCAN * MOST_SCANS if is_columnar else MOST_SETS_AT_ONCE
-    grouped, stacked = list(crosses), defaultdict(list)
+    grouped: list[specs.Feature] = list(crosses)
+    stacked = defaultdict(list)
     for feature in categories:
         if is_small or len(categories) > most_sets:
             key = sets.group_key(read, feature)

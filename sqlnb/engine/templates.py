@@ -7,10 +7,13 @@ template. Anything else is an error, so a user's text cannot reach a statement u
 import math
 import operator
 import re
+import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -30,6 +33,8 @@ FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / 
 _ONE_TERM = re.compile(r"""\w+(\.(\w+|"[^"]+"))?(::\w+)?""")
 # What a terminal would obey. A string escapes these, so that its SQL is safe to print.
 _CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f-\x9f]")
+# In UTF-8, what is no part of those or of NUL. The last of them begin with C2.
+_HARMLESS_BYTES = bytes({9, 10, *range(0x20, 0x100)} - {0x7F, 0xC2})
 DISTRIBUTIONS = sorted(path.stem for path in (FOLDER / "features/distributions").glob("*.sql"))
 
 
@@ -96,7 +101,8 @@ class Quoting:
 
     def _needs_only_quotes(self, text: str) -> bool:
         """A quick test that spares most text a search for what must be escaped."""
-        return self.spelled_out == "\0" and text.replace("\n", "").isprintable()
+        encoded = text.encode(errors="surrogatepass")
+        return self.spelled_out == "\0" and not encoded.translate(None, _HARMLESS_BYTES)
 
     def type_name(self, name: str) -> Sql:
         # The name comes from a stored model, which may have come from anywhere.
@@ -261,9 +267,23 @@ def total(terms: Iterable[Sql], separator: str = " + ") -> Sql:
     return _joined(parts, separator) or Sql("0")
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Kept where and when Python keeps its own bytecode. Compiling takes a command 0.2 s."""
+
+    def __init__(self, dialect: str) -> None:
+        edition = Path(__file__).stat().st_mtime_ns  # compiling applies the filters to literals
+        folder = Path(cache_from_source(__file__)).parent
+        super().__init__(str(folder), f"template-{dialect}-{edition}-%s.pyc")
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        if not sys.dont_write_bytecode:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
+
+
 class _Environment(jinja2.Environment):
     @staticmethod
-    def concat(parts: Iterable[str], /) -> Sql:  # type: ignore[override]
+    def concat(parts: Iterable[str], /) -> Sql:
         """What a macro or a block yields is SQL, since nothing else gets past `finalize`."""
         return Sql("".join(parts))
 
@@ -273,6 +293,7 @@ def _environment(dialect: str) -> jinja2.Environment:
     quote = quoting(dialect)
     environment = _Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
+        bytecode_cache=_CompiledTemplates(dialect),
         undefined=jinja2.StrictUndefined,
         finalize=_only_sql,
         trim_blocks=True,

@@ -62,25 +62,26 @@ class Expressions(Readings):
         self, feature: specs.Categorical | specs.Cross, values: Collection[str], *otherwise: Sql
     ) -> Sql:
         """An open feature's position among some values that were counted; or `otherwise`."""
-        is_plain = isinstance(feature, specs.Categorical) and not feature.missing_is_value
-        value, column = (
-            (None, self.structure.column[feature.column]) if is_plain else self.category(feature)
-        )
-        is_text = column.type == "text"
-        if self.steps.has_constants and len(values) > (LONGEST_ENUM if is_text else SEARCHED[0]):
-            keys = values if is_text else list(map(number_named, values))
-            find = self.steps["positions"].constants.finder(
-                keys, "varchar" if is_text else "double"
-            )
+        if isinstance(feature, specs.Cross) or feature.missing_is_value:
+            value, column = self.category(feature)
+            found = first_of(self._quickest_finder(column, values)(value), *otherwise)
         else:
-            find = self.finder(column, values)
-            if value is None and len(values) > LONGEST_ENUM:  # too long to write twice
-                value = self.reading(column)
-        if value is None:
-            found = self.look_up(column, find, *otherwise)
-        else:
-            found = first_of(find(value), *otherwise)
+            column = self.structure.column[feature.column]
+            find = self._quickest_finder(column, values)
+            if len(values) > LONGEST_ENUM and not self.steps.has_constants:  # not to write it twice
+                found = first_of(find(self.reading(column)), *otherwise)
+            else:
+                found = self.look_up(column, find, *otherwise)
         return self.steps.define("positions", "place", found)
+
+    def _quickest_finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
+        """`finder`, for the step "positions"."""
+        constants = self.steps["positions"].constants
+        if self.steps.has_constants and column.type == "text" and len(values) > LONGEST_ENUM:
+            return constants.finder(values, "varchar")
+        if self.steps.has_constants and column.type != "text" and len(values) > SEARCHED[0]:
+            return constants.finder(list(map(number_named, values)), "double")
+        return self.finder(column, values)
 
     def finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
         """A function from a reading to its position among some values, without a join."""

@@ -88,6 +88,7 @@ class Lookups:
     def bag(self, feature: specs.Text | specs.Tags, table: Stacked) -> Addends:
         """The sum over a row's tokens."""
         steps = self._steps
+        scores: dict[int, Callable[[Sql], Sql]]  # at a place
         if not steps.may_join:
             find = self._read.finder(_TOKEN, table.values)
             scores = {

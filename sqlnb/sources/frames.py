@@ -54,6 +54,8 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
     except duckdb.Error as error:
         raise explain(error) or DataError(f"DuckDB cannot read the frame: {error}") from None
     source.size = len(frame)
+    if isinstance(frame, pd.DataFrame):  # whose size DuckDB knows, and which is one chunk if small
+        source.joins = "any"
     return source
 
 

@@ -36,7 +36,7 @@ _FAMILIES: dict[Family, tuple[str, ...]] = {
     "list": ("list", "array"),
     "nested": ("struct", "map", "union", "variant"),
 }
-SURELY_STREAMED = 10_000  # expected rows, which outweigh any one row of a model's constants
+SURELY_STREAMED = 1_000  # expected rows, which outweigh any one row of a model's constants
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names}
 
 
@@ -80,10 +80,7 @@ class RelationSource(Source):
         self.header = replace(header, fields=tuple(fields))
         self.table = Sql("source_rows" if con is None else f"({relation.sql_query()}\n)")
         self.repeatable = repeatable  # whether every scan gives the same rows in the same order
-
-    @property
-    def is_columnar(self) -> bool:  # type: ignore[override]
-        return self.repeatable and (self.files is None or self.files.is_columnar)
+        self.is_columnar = repeatable and (files is None or files.is_columnar)
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():
@@ -123,10 +120,9 @@ class RelationSource(Source):
     def joins(self) -> Joins:
         """DuckDB streams the side of a cross join that it expects to be larger.
 
-        It expects a single row of what it cannot size, such as an Arrow dataset.
+        It gathers the other in any order. It expects a single row of what it cannot size, such as
+        an Arrow dataset.
         """
-        if "size" in vars(self):  # a frame or files, of which it knows as much
-            return "any"
         [plan] = self.arrays(render("sources/estimate.sql", source=self.table))[1]
         expected = re.search(r'"Estimated Cardinality": "(\d+)"', plan)
         return "any" if expected and int(expected[1]) >= SURELY_STREAMED else "by key"

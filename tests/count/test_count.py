@@ -87,3 +87,21 @@ def test_a_users_own_group_by_makes_the_same_model(con):
     assert_close(shares(sqlnb.from_counts(counts, target="y").predict(rows)), wanted)
     with pytest.raises(sqlnb.DataError, match="0 or more"):
         sqlnb.from_counts(counts.df().assign(count=-1))
+
+
+@pytest.mark.parametrize("rare", [[], ["never sampled", None]])
+def test_many_categories_of_many_rows_are_counted_whatever_classes_the_sample_had(rare):
+    random = np.random.default_rng(0)
+    spellings = np.array(["a", "b", " b", "c", "NA", None], dtype=object)
+    rows = pd.DataFrame({f"c{n}": random.choice(spellings, 60_000) for n in range(14)})
+    rows = rows.assign(
+        code=random.integers(0, 5, len(rows)), y=random.choice(["no", "yes", "yes "], len(rows))
+    )
+    rows.loc[30_001 : 30_000 + len(rare), "y"] = rare
+    counts = sqlnb.fit(rows, "y", method="naive").counts
+    long = rows.astype({"code": str}).melt("y", var_name="feature").dropna()
+    long = long.assign(y=long["y"].str.strip(), value=long["value"].str.strip()).query(
+        "value != 'NA'"
+    )
+    expected = long.value_counts(["feature", "value", "y"]).to_dict()
+    assert counts.set_index(["feature", "value", "class"])["n"].to_dict() == expected

@@ -123,3 +123,13 @@ def test_explanations_and_importance_speak_of_the_users_columns():
     assert set(importance["feature"][:2]) == {"x", "a with b"}
     assert importance["feature"].is_unique and importance["importance"].sum() == pytest.approx(1)
     assert all(set(name.split(" with ")) <= names | {"b and x"} for name in importance["feature"])
+
+
+@pytest.mark.parametrize("top", [1, 3, 11])
+def test_the_top_reasons_are_the_first_of_all_of_them_even_where_they_tie(top):
+    rows = simple()
+    rows = rows.assign(**{f"copy_{n}": rows["colour"] for n in range(3)})
+    model = sqlnb.fit(rows, "y", method="naive")
+    everything = model.explain(rows.dropna()).df().query("feature != '(prior)'")
+    expected = everything.groupby("row").head(top).reset_index(drop=True)
+    assert expected.equals(model.explain(rows.dropna(), top=top).df())

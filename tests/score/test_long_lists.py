@@ -1,0 +1,85 @@
+"""Models whose vocabularies, classes or columns are too many to write into each expression."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset
+import pytest
+
+import sqlnb
+from sqlnb.score import lookups
+from tests.helpers import assert_close, shares
+
+KINDS = {"code": "categorical", "name": "categorical", "other": "categorical", "note": "text"}
+
+
+def drawn(rows, seed, values=3_000):
+    random = np.random.default_rng(seed)
+    y = random.integers(0, 4, rows)
+
+    def codes():
+        return (random.integers(0, values, rows) + y * (random.random(rows) < 0.5)) % values
+
+    return pd.DataFrame({
+        "id": np.arange(rows),
+        "code": codes() * 1.5 - 30,
+        "name": [f"é {code}" for code in codes()],
+        "other": [f"É {code}" if code % 2 else f"é {code + 1}" for code in codes()],
+        "note": [f"w{a} w{b}, w{a}" for a, b in zip(codes(), codes())],
+        "y": y,
+    })  # fmt: skip
+
+
+def fitted(con=None, **options):
+    return sqlnb.fit(
+        drawn(12_000, 0), "y", con=con, method="naive", kinds=KINDS, exclude="id", **options
+    )
+
+
+@pytest.mark.parametrize("unseen", ["ignore", "smooth"])
+@pytest.mark.parametrize("room", [lookups.MOST_CONSTANTS, 65_000], ids=["held", "partly joined"])
+def test_long_vocabularies_score_as_the_reference_does(unseen, room, monkeypatch):
+    monkeypatch.setattr(lookups, "MOST_CONSTANTS", room)
+    con = duckdb.connect().execute("set default_collation = 'nocase'")
+    model, rows = fitted(con, unseen=unseen), drawn(300, 1, values=3_500)
+    rows.loc[::7, ["code", "name", "note"]] = None
+    rows.loc[1::7, "name"] = " " + rows["name"].str.replace("é ", "e\u0301\u00a0")
+    rows.loc[2::7, "code"] = -0.0
+    assert model.verify(rows).ok
+    explained = model.explain(rows).df().groupby("row")["evidence"].sum()
+    second, best = np.sort(shares(model.predict(rows)), axis=1)[:, -2:].T
+    assert_close(explained, np.log(best / second))
+
+
+@pytest.mark.parametrize("source", ["arrow", "dataset", "filtered", "files"])
+def test_rows_keep_their_order_whatever_duckdb_expects_of_their_number(source, tmp_path):
+    con = duckdb.connect(config={"threads": 4})
+    model, frame = fitted(con), drawn(2_000, 1)
+    frame = pd.concat([frame] * 130, ignore_index=True).assign(id=lambda rows: rows.index)
+    table = pa.Table.from_batches(pa.Table.from_pandas(frame).to_batches(10_000))
+    con.from_arrow(table).create("t")
+    for number, (start, end) in enumerate([(0, 1), (1, 200_000), (200_000, None)]):
+        frame[start:end].to_parquet(tmp_path / f"{number}.parquet", row_group_size=10_000)
+    always = " and ".join(f"(id * 0 + {n})::varchar = '{n}'" for n in range(12))
+    rows = {
+        "arrow": table,
+        "dataset": pyarrow.dataset.dataset(table),
+        "filtered": f"select * from t where {always}",
+        "files": f"{tmp_path}/*.parquet",
+    }[source]
+    found = model.predict(rows).select("id, p_0").fetchnumpy()
+    assert np.array_equal(found["id"], frame["id"])
+    assert_close(found["p_0"], np.tile(shares(model.predict(frame[:2_000]))[:, 0], 130))
+
+
+def test_a_query_with_many_helpers_returns_every_input_column():
+    random = np.random.default_rng(0)
+    names = ["_", "__", "__n", "__nb", "__nbx", "_nb_a", "a__nb_", "two\nlines"]
+    rows = pd.DataFrame(random.normal(size=(600, 60))).add_prefix("x")
+    rows = rows.assign(**dict.fromkeys(names, 1), y=np.arange(600) % 30)
+    model = sqlnb.fit(rows, "y", method="naive")
+    model.con.from_df(rows).create("t")
+    for scored in (model.predict("t"), model.con.sql("from nb_model.predict('t')")):
+        assert scored.columns[: rows.shape[1] + 1] == [*rows, "prediction"]
+        assert len(scored.columns) == rows.shape[1] + 32
