@@ -8,7 +8,16 @@ select
 {% for type, listed in vocabularies.items() %}
         {{ hash_table(listed, type) }} as {{ table_name(type) }},
 {% endfor %}
+        nothing as __nb_nothing
     from (values (null::varchar)) as blank(nothing)
+{%- endmacro %}
+
+{# DuckDB gathers the side of a cross join that it expects to take less room, in any order. Of a
+   source that it cannot size, such as an Arrow dataset, it expects one row. It takes each level
+   of a list for some 30 bytes, even if that is NULL, provided that something reads it. #}
+{% macro ballast(levels) %}null::bigint{% for _ in range(levels) %}[]{% endfor %}{% endmacro %}
+{% macro reading_ballast(expression) -%}
+case when len(__nb_ballast) is not distinct from strlen(__nb_nothing) then {{ expression }} end
 {%- endmacro %}
 
 {# Adding `nothing` to the text leaves it to be read when the query runs. #}

@@ -1,3 +1,4 @@
+{% from "engine/constants.sql" import reading_ballast %}
 {# A chain of steps. The source is read in the first, so that no step's name can hide it.
    `number_rows` lets a query that joins put the rows back in order. #}
 {% macro chain(source, steps, carry, number_rows, narrowing=none, dropped=()) -%}
@@ -21,7 +22,7 @@ __nb_input as (
 {% if step == narrowing and dropped %}
         {{ engine.only_input(dropped) }}{% if number_rows %}, __nb_row{% endif %}
 {%- elif not loop.first %}
-        {{ previous }}.*
+        {{ previous }}.*{% if step.constants %} exclude (__nb_ballast){% endif %}
 {%- elif carry %}
         {{ engine.carry_input(previous) }}
 {%- else %}
@@ -34,9 +35,14 @@ __nb_input as (
 {% if alias in step.comments %}
         -- {{ step.comments[alias] | comment }}
 {% endif %}
-        {{ expression }} as {{ alias }}
+        {{ reading_ballast(expression) if loop.first and step.constants else expression }} as {{ alias }}
 {%- endfor +%}
-    from {{ previous }}{% if step.constants %} cross join {{ step.name }}_constants{% endif %}
+{% if step.constants %}
+    from (select *, {{ step.constants.ballast() }} as __nb_ballast from {{ previous }}) as {{ previous }}
+    cross join {{ step.name }}_constants
+{%- else %}
+    from {{ previous }}
+{%- endif %}
 {%- for name, condition in step.joins.items() +%}
     left join {{ name }} on {{ condition }}
 {%- endfor %}{{ engine.no_inlining() }}

@@ -38,6 +38,10 @@ class Constants:
         earlier.append(values)
         return lambda x: self._sql.position(x, sql_type, start, len(values))
 
+    def ballast(self) -> Sql:
+        """A column that makes each of the rows wider than this one, so that they are streamed."""
+        return self._sql.ballast(16 + sum(4 + width // 10 for width in self._tables))
+
     def render(self) -> Sql:
         tables = [list(map(np.concatenate, zip(*parts))) for parts in self._tables.values()]
         return self._sql.row(tables, self._vocabularies)

@@ -118,10 +118,9 @@ class RelationSource(Source):
 
     @cached_property
     def joins(self) -> Joins:
-        """DuckDB streams the side of a cross join that it expects to be larger.
+        """DuckDB may gather, in any order, the rows of a cross join's side if it expects few.
 
-        It gathers the other in any order. It expects a single row of what it cannot size, such as
-        an Arrow dataset.
+        The ballast of `Constants` prevents that only in a query that reads some prediction.
         """
         [plan] = self.arrays(render("sources/estimate.sql", source=self.table))[1]
         expected = re.search(r'"Estimated Cardinality": "(\d+)"', plan)

@@ -71,6 +71,12 @@ def test_rows_keep_their_order_whatever_duckdb_expects_of_their_number(source, t
     found = model.predict(rows).select("id, p_0").fetchnumpy()
     assert np.array_equal(found["id"], frame["id"])
     assert_close(found["p_0"], np.tile(shares(model.predict(frame[:2_000]))[:, 0], 130))
+    assert np.array_equal(model.predict(rows).select("id").fetchnumpy()["id"], frame["id"])
+    if not isinstance(rows, str):
+        con.register("given", rows)
+    by_macro = "select id, p_0 from nb_model.predict($1)"
+    found = con.execute(by_macro, [rows if isinstance(rows, str) else "given"]).fetchnumpy()
+    assert np.array_equal(found["id"], frame["id"])
 
 
 def test_a_query_with_many_helpers_returns_every_input_column():
