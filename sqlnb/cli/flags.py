@@ -97,9 +97,11 @@ _SPECIAL = [
 
 
 def _from_options(names: list[str]) -> list[Flag]:
-    special, flags = {flag.name: flag for flag in _SPECIAL}, []
+    special = {flag.name: flag for flag in _SPECIAL}
+    flags = []
     for option in fields(Options):
-        among, default = option.metadata["among"], option.default
+        among = option.metadata["among"]
+        default = option.default
         details = [", ".join(among)] if among else []
         details += [f"default {default}"] if default else []
         help = option.metadata["help"] + (f" ({'; '.join(details)})" if details else "")

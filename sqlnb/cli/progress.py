@@ -17,10 +17,12 @@ def progress(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
     from rich.live import Live
     from rich.spinner import Spinner
 
-    start, spinner = time.monotonic(), Spinner("dots")
+    start = time.monotonic()
+    spinner = Spinner("dots")
 
     def line() -> Any:
-        seconds, percent = time.monotonic() - start, con.query_progress()
+        seconds = time.monotonic() - start
+        percent = con.query_progress()
         spinner.update(
             text=f"{seconds:.0f} s" + (f", this step {percent:.0f}%" if percent > 0 else "")
         )

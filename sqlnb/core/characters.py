@@ -51,7 +51,8 @@ def pattern_of(ranges: Ranges) -> str:
 
 
 def _all_but(ranges: Ranges) -> Ranges:
-    gaps, start = [], 0
+    gaps = []
+    start = 0
     for low, high in sorted(ranges):
         if low > start:
             gaps.append((start, low - 1))

@@ -89,7 +89,9 @@ class Decision(Keywords):
 
     def cost_matrix(self, snapshot: Snapshot) -> np.ndarray:
         """Actual classes down, predicted classes across."""
-        classes, target, given = snapshot.classes, snapshot.structure.target, self.costs
+        classes = snapshot.classes
+        target = snapshot.structure.target
+        given = self.costs
         if isinstance(given, pd.DataFrame):
             given = given.stack().to_dict()
         try:

@@ -136,7 +136,8 @@ class CrossValidateKeywords(CompareKeywords, DecisionKeywords):
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
     """Spell out a function's `**options: Unpack[...]`, and refuse unknown keywords."""
-    signature, parameters = inspect.signature(function), []
+    signature = inspect.signature(function)
+    parameters = []
     for parameter in signature.parameters.values():
         if parameter.kind is not parameter.VAR_KEYWORD:
             parameters.append(parameter)

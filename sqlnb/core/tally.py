@@ -75,7 +75,8 @@ def dense(
     """Rows of (feature, value, class, weight) as a table for each feature, with zeros filled in."""
     rows_of = cells.groupby("feature", sort=False).indices
     codes, names = pd.factorize(cells["value"], sort=True)
-    all_values, weight = names.to_numpy(object), cells["weight"].to_numpy()
+    all_values = names.to_numpy(object)
+    weight = cells["weight"].to_numpy()
     labels, distinct = pd.factorize(cells["class"])
     all_classes = pd.Index(classes).get_indexer(distinct)[labels]
     tables = {}
@@ -159,7 +160,8 @@ def _subtract_counts(whole: pd.DataFrame, part: pd.DataFrame, keys: list[str]) -
     both = whole.merge(part, on=keys, how="outer", suffixes=("_before", "_gone")).fillna(0)
     both["n"] = (both["n_before"] - both["n_gone"]).astype("int64")
     both["weight"] = both["weight_before"] - both["weight_gone"]
-    noise, emptied = ACCURACY * both["weight_before"], both["n"] == 0
+    noise = ACCURACY * both["weight_before"]
+    emptied = both["n"] == 0
     unlearned = (both["n"] < 0) | (both["weight"] < -noise) | (emptied & (both["weight"] > noise))
     if "m2" in whole:
         for name in ("mean", "m2"):
@@ -174,7 +176,8 @@ def _subtract_counts(whole: pd.DataFrame, part: pd.DataFrame, keys: list[str]) -
 def _subtract_moments(both: pd.DataFrame) -> pd.DataFrame:
     ratio = both["weight_gone"] / both["weight"]
     mean = both["mean_before"] + (both["mean_before"] - both["mean_gone"]) * ratio
-    gap, share = mean - both["mean_gone"], both["weight_gone"] / both["weight_before"]
+    gap = mean - both["mean_gone"]
+    share = both["weight_gone"] / both["weight_before"]
     m2 = both["m2_before"] - both["m2_gone"] - both["weight"] * share * gap**2
     error = ROUNDING * (both["m2_before"] + (both["mean_before"] * gap).abs() * both["weight_gone"])
     error = error.where(share > 0, 0)

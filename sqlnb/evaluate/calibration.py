@@ -25,7 +25,8 @@ def calibration_bins(curve: Curve, clusters: Curve | None) -> pd.DataFrame:
     Each bin holds about a tenth of the expected events and non-events together, with the two
     given equal say. So for a rare outcome the few rows of high risk get several bins.
     """
-    given, weight = curve.probabilities, curve.own + curve.others
+    given = curve.probabilities
+    weight = curve.own + curve.others
     events, others = weight * given, weight * (1 - given)
     size = events / (events.sum() or 1) + others / (others.sum() or 1)
     middles = 1 - (size.cumsum() - size / 2) / size.sum()

@@ -101,12 +101,14 @@ class Comparison:
         if self._first is not None:
             self._trial = Trial(source, target, splitting, self._first)
             self._tests = [folds.test_rows() for folds in self._trial.repeats]
-            row, rows = self._trial.repeats[0].row, self._trial.repeats[0].rows
+            row = self._trial.repeats[0].row
+            rows = self._trial.repeats[0].rows
             weight = self._first.sample_weight
         else:
             self._workspace = Workspace()
             source = repeatable(source, self._workspace)
-            row, rows = source.header.free_name("source_row"), source.size
+            row = source.header.free_name("source_row")
+            rows = source.size
             numbered = macros("evaluate/folded.sql").numbered(source.table, row)
             self._tests = [source.derive(source.lazy(numbered))]
         if splitting.group_by is not None:
@@ -126,7 +128,8 @@ class Comparison:
         against = next(iter(runs)) if against is None else against
         if against not in (known := [*runs, NO_MODEL]):
             raise OptionError(f'against names "{against}". {choices(against, known)}')
-        results, decision = {}, Decision(positive)
+        results = {}
+        decision = Decision(positive)
         with warnings.catch_warnings(record=True) as raised:
             warnings.simplefilter("always", Notice)
             for name, run in runs.items():
@@ -165,7 +168,9 @@ class Comparison:
         return results[0].snapshot, [scored for result in results for scored in result.scored]
 
     def _stored(self, name: str, store: Store) -> tuple[Snapshot, list[Scored]]:
-        card, rows, weight = store.current(), self._tests[0], self._breakdown.weight
+        card = store.current()
+        rows = self._tests[0]
+        weight = self._breakdown.weight
         sample = sample_for(rows, card.structure, weight)
         check_readable(rows, card.structure, labelled=True, weight=weight)
         overlaps = overlap.in_training(sample, store.fingerprints())

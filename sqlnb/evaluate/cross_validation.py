@@ -100,10 +100,12 @@ class Trial:
     def run(
         self, options: Options, decision: Decision, by: str | Sequence[str] | None
     ) -> FoldMeasures:
-        survey, group_by = self.survey(options), self.splitting.group_by
+        survey = self.survey(options)
+        group_by = self.splitting.group_by
         subgroups = Subgroups.of(self.source, survey.structure, by)
         results = self.out_of_fold(options)
-        snapshot, preview = results[0].snapshot, results[0].preview
+        snapshot = results[0].snapshot
+        preview = results[0].preview
         totals = [
             Totals.combined(
                 fetch_totals(scored, snapshot, decision, self._breakdown(folds, options, subgroups))
@@ -137,8 +139,10 @@ class Trial:
         )
 
     def _predictions(self, results: list[OutOfFold], decision: Decision) -> Relation:
-        source, written = self.source.typed(), []
-        row, repeat = self.repeats[0].row, source.header.free_name("repeat")
+        source = self.source.typed()
+        written = []
+        row = self.repeats[0].row
+        repeat = source.header.free_name("repeat")
         for number, (folds, result) in enumerate(zip(self.repeats, results), 1):
             for scored in result.scored:
                 outcome = scored.outcome()

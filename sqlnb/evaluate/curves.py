@@ -79,7 +79,8 @@ class Curve:
 
     def by_cluster(self, of_own: np.ndarray, of_others: np.ndarray) -> pd.Series:
         """Sums by cluster of an amount that each unit of weight has, by its step."""
-        steps, cells = self.step_of_cell, self.cells
+        steps = self.step_of_cell
+        cells = self.cells
         amounts = cells["own"] * of_own[steps] + cells["others"] * of_others[steps]
         return amounts.groupby(cells["cluster"].to_numpy()).sum()
 

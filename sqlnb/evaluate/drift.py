@@ -37,7 +37,8 @@ def drift(snapshot: Snapshot, source: Source) -> pd.DataFrame:
     tally = count(source, structure, None, labelled=False).tally()
     if not tally.rows:
         raise DataError(f"There are no rows in {source.header.description}, and so no drift.")
-    counts, rows = Counts(tally), []
+    counts = Counts(tally)
+    rows = []
     for name, old in known.items():
         has_value = counts.of(presence[name] if presence[name] in unsure else features[name])
         psi, unseen = _compared(old, counts.of(features[name])) if old else (np.nan, np.nan)

@@ -63,16 +63,15 @@ def likelihood_ratios(snapshot: Snapshot, positive: Any) -> pd.DataFrame:
             "A tree has no counts by column, and so no likelihood ratios. See its rules."
         )
     features = [f for f in snapshot.structure.features if not isinstance(f, Numeric)]
-    chosen, parts = Decision(positive).positive_class(snapshot), []
+    chosen = Decision(positive).positive_class(snapshot)
+    parts = []
     classes = np.arange(len(snapshot.classes)) if chosen is None else np.array([chosen])
     for name, table in snapshot.tally.tables(features, snapshot.classes).items():
         weights, values = (
             part[table.weights.any(axis=1)] for part in (table.weights, table.values)
         )
-        own, others = (
-            weights[:, classes],
-            (weights.sum(axis=1, keepdims=True) - weights)[:, classes],
-        )
+        own = weights[:, classes]
+        others = (weights.sum(axis=1, keepdims=True) - weights)[:, classes]
         counts = np.broadcast_arrays(own, own.sum(axis=0), others, others.sum(axis=0))
         named = dict(
             zip(("in_class", "class_total", "in_others", "others_total"), map(np.ravel, counts))

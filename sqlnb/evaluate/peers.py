@@ -87,7 +87,8 @@ def _out_of_fold(
     classes = pd.Index(snapshot.classes)
     probabilities = np.zeros((len(rows), len(classes)))
     for test in folds.tested:
-        train, encoder = folds.trains(test, fold), _encoder(structure)
+        train = folds.trains(test, fold)
+        encoder = _encoder(structure)
         is_weighted = breakdown.weight and has_fit_parameter(peer, "sample_weight")
         weights = {"sample_weight": read.weights[train]} if is_weighted else {}
         peer.fit(encoder.fit_transform(rows[train]), read.labels[train], **weights)

@@ -108,7 +108,8 @@ class References:
         return bool(histogram and histogram.extent and isinstance(feature, specs.Categorical))
 
     def _draw(self, column: str) -> Reference | None:
-        histogram, feature = self._histograms.get(column), self._features.get(column)
+        histogram = self._histograms.get(column)
+        feature = self._features.get(column)
         if histogram and (self.structure.is_as_fitted or feature is None):
             return _from_histogram(histogram)
         if feature is None:

@@ -77,7 +77,8 @@ def choose_threshold(curve: Curve | None, **targets: Any) -> float:
     if name == "sensitivity":
         return _cut(curve, int(np.searchsorted(curve.hits, target * curve.hits[-1] * (1 - _SLACK))))
     if name == "specificity":
-        spent, allowed = curve.false_alarms, (1 - target) * curve.false_alarms[-1]
+        spent = curve.false_alarms
+        allowed = (1 - target) * curve.false_alarms[-1]
     else:
         spent = curve.hits + curve.false_alarms
         allowed = target * spent[-1] if target < 1 else target

@@ -95,7 +95,8 @@ def _raw_sample(
     store: Store, source: Source, columns: list[Column], workspace: Workspace
 ) -> tuple[RelationSource, bool]:
     """A sample as a plain file, which any connection can read, and whether it is every row."""
-    header, sql = source.header, macros("store/verify.sql")
+    header = source.header
+    sql = macros("store/verify.sql")
     fields = [header.find(column.name, "which the model reads") for column in columns]
     fields = fields or [header.fields[0]]
     sample, is_whole = take_sample(source, [field.name for field in fields])
@@ -133,7 +134,8 @@ def _sandboxed(
     """A stored macro's result. It may have come from anywhere, so it runs in a sandbox."""
     if macro is None:
         return pd.DataFrame()
-    sql, is_table = macros("store/verify.sql"), name == "predict"
+    sql = macros("store/verify.sql")
+    is_table = name == "predict"
     with connect(None) as sandbox:
         rows_of(sandbox, sql.sandbox(rows.table))
         try:
@@ -183,7 +185,8 @@ def _was_trained_on(
 ) -> bool:
     """Whether the hashes of the rows are those that the model keeps."""
     weight = card.snapshot.settings.sample_weight
-    learned, entries = store.fingerprints()["fingerprint"], store.ledger.entries()
+    learned = store.fingerprints()["fingerprint"]
+    entries = store.ledger.entries()
     found = preview(rows, card.structure, weight, is_whole).fingerprints()
     if is_whole and entries["fully_fingerprinted"].all():
         return np.array_equal(np.sort(found), np.sort(learned))

@@ -19,7 +19,8 @@ from sqlnb.sources import Field
 
 LEAST_PROSE_VALUES = 40
 LEAST_PROSE_WORDS = 5
-MOST_STOCK_PHRASES, LARGE_TABLE = 1_000, 50_000
+MOST_STOCK_PHRASES = 1_000
+LARGE_TABLE = 50_000
 LEAST_ROWS_TO_JUDGE_UNIQUE = 20
 
 ALL_DIFFER = "an identifier: nearly every value differs"
@@ -49,7 +50,8 @@ def infer(
     field: Field, profile: Profile, options: Options, use: ColumnUse, wanted: bool
 ) -> Proposal:
     """The default for a column. One that the user listed (`wanted`) is never left out."""
-    column, name = profile.column, field.name
+    column = profile.column
+    name = field.name
     if field.family == "list" and wanted:
         tags = tags_feature(name, {}, options)
         return Proposal(Column(name, "list", cleaned=True), tags, "a list of tags")
@@ -122,7 +124,8 @@ def _are_dates(profile: Profile) -> bool:
 
 
 def _number(profile: Profile, options: Options, use: ColumnUse) -> Proposal:
-    column, name = profile.column, profile.column.name
+    column = profile.column
+    name = profile.column.name
     category = specs.Categorical(name, name)
     if is_named_like_a_code(name):
         return Proposal(column, category, f"a number named like an id, {_how_many(profile)}")

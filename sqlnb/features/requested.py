@@ -61,14 +61,16 @@ def as_requested(
     use: ColumnUse,
 ) -> Proposal:
     """The feature that a user asked for, and the way to read its column."""
-    kind, name = asked["kind"], field.name
+    kind = asked["kind"]
+    name = field.name
     own = tuple(clean(str(mark)) for mark in names_in(asked.get("missing")))
     marks = (*own, *marks)
     typed = typed_profile(field, raw, marks)
     column = typed.column
     feature: Feature
     if kind == "multinomial":
-        column, feature = Column(name, "list", cleaned=True), tags_feature(name, asked, options)
+        column = Column(name, "list", cleaned=True)
+        feature = tags_feature(name, asked, options)
     elif kind == "text":
         if column.type != "text" or field.family in ("list", "nested"):
             column = Column(name, "text", marks, cleaned=True)
@@ -83,7 +85,8 @@ def as_requested(
         raise OptionError(f'Column "{name}" is {field.sql_type}, so it cannot be "{kind}".')
     else:
         numbers = typed if column.type == "number" else as_numbers(raw, marks)
-        column, feature = numbers.column, specs.Numeric(name, name, kind, capped_floor=True)
+        column = numbers.column
+        feature = specs.Numeric(name, name, kind, capped_floor=True)
         if kind == "binned":
             feature = specs.Binned(name, name, _cuts(numbers, asked, options, use))
     return Proposal(column, feature, "as asked")

@@ -28,7 +28,8 @@ class Selection:
 
     def _choose_fields(self, roles: list[Field]) -> dict[str, Field]:
         """The columns to consider, by the options features, kinds and exclude."""
-        options, header = self.options, self.header
+        options = self.options
+        header = self.header
         listed = options.features
         if not isinstance(options.kinds, Mapping | None):
             raise OptionError('kinds maps columns to kinds, as in kinds={"age": "binned"}.')

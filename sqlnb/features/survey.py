@@ -99,7 +99,8 @@ class Survey:
 
     def revise(self, counted: Structure, tally: Tally) -> bool:
         """Propose again where the counts show a whole column. Say if that calls for a new count."""
-        before, rows = self.structure, tally.classes["n"].sum()
+        before = self.structure
+        rows = tally.classes["n"].sum()
         counts = dict(iter(tally.counts.groupby("feature", sort=False)))
         for feature in counted.features:
             if isinstance(feature, specs.Categorical) and feature.name in self._profiles:
@@ -110,7 +111,8 @@ class Survey:
             if is_run and not self._selection.is_wanted(row.feature):
                 column = self._proposals[row.feature].column
                 self._proposals[row.feature] = Proposal(column, None, kinds.ROW_NUMBER)
-        self.confirmed, after = True, self.structure
+        self.confirmed = True
+        after = self.structure
         is_subset = set(after.features) <= set(before.features)
         return not (is_subset and set(after.columns) <= set(before.columns))
 
@@ -133,7 +135,9 @@ class Survey:
         return replace(column, rewrites=unit_rewrites(self.header.units[column.name]))
 
     def _propose(self, name: str) -> Proposal:
-        field, raw, marks = self._fields[name], self._raw[name], self.header.missing(name)
+        field = self._fields[name]
+        raw = self._raw[name]
+        marks = self.header.missing(name)
         if asked := self._selection.asked.get(name):
             return as_requested(field, raw, marks, asked, self.options, self.use)
         self._profiles[name] = typed_profile(field, raw, marks)
@@ -145,7 +149,8 @@ class Survey:
     def _revise_categories(
         self, feature: specs.Categorical, counts: pd.DataFrame, all_rows: float
     ) -> None:
-        name, sampled = feature.name, self._profiles[feature.name]
+        name = feature.name
+        sampled = self._profiles[feature.name]
         if feature.missing_is_value:
             counts = counts[counts["value"] != specs.MISSING]
         rows, weights = counts["n"].to_numpy(float), counts["weight"].to_numpy()

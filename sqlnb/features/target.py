@@ -24,7 +24,8 @@ from sqlnb.sources import Field, Header
 
 
 def choose_target(field: Field, raw: Profile, header: Header) -> Target:
-    name, marks = field.name, header.missing(field.name)
+    name = field.name
+    marks = header.missing(field.name)
     if field.family in ("list", "nested"):
         raise DataError(f'The target "{name}" is {field.sql_type}. A label must be a single value.')
     limits.check_classes(name, raw.distinct)

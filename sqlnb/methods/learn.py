@@ -78,14 +78,16 @@ def _confirmed(
             break
         if not survey.revise(structure, counted.tally()):
             structure = survey.structure  # perhaps without some columns, but nothing new
-            counted, seen = counted.only(structure.features), seen.only(structure)
+            counted = counted.only(structure.features)
+            seen = seen.only(structure)
             break
     report_count(source, structure, counted, seen)
     return Learned(structure, counted, seen)
 
 
 def _settle_doubts(survey: Survey) -> None:
-    doubts, weight = survey.doubts(), survey.options.sample_weight
+    doubts = survey.doubts()
+    weight = survey.options.sample_weight
     if doubts.features:
         seen = preview(survey.sample, doubts, weight, complete=False)
         survey.revise(doubts, count(survey.source, doubts, weight, seen).tally())

@@ -40,7 +40,8 @@ def _threshold_rows(rows: list[dict[Any, Any]]) -> Grid:
 
 def subgroup_grid(result: Measures) -> Grid:
     """The largest subgroups, if there are too many to show."""
-    table, most = result.subgroups, 40
+    table = result.subgroups
+    most = 40
     if len(table) > most:
         table = table.sort_values("rows", ascending=False, kind="stable")
     names = list(table.columns[: len(result.by)])

@@ -14,7 +14,8 @@ from sqlnb.store.tables import class_rows, feature_rows, rule_rows
 def describe_model(name: str, card: Scorecard) -> Document:
     facts = model_facts(name, card)
     trees = [tree for tree in card.structure.features if isinstance(tree, Tree)]
-    features, left_out = facts["features"], facts["left_out"]
+    features = facts["features"]
+    left_out = facts["left_out"]
     classes = [[str(row["class"]), row["rows"], row["prior"]] for row in facts["classes"]]
     parts: list[str | Grid] = [Grid(["class", "rows", "prior"], classes, most=12)]
     if trees:

@@ -47,7 +47,8 @@ class Verification(Agreement, Displayed):
 
 
 def describe_evaluation(result: Measures) -> Document:
-    scheme, labels = getattr(result, "scheme", None), list(map(str, result.confusion.index))
+    scheme = getattr(result, "scheme", None)
+    labels = list(map(str, result.confusion.index))
     title = f"Cross-validation ({scheme})" if scheme else "Evaluation"
     focus = (
         "Class metrics are means over the classes."

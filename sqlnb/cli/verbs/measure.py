@@ -135,7 +135,8 @@ def _show_evaluation(session: "Session", result: Any, asked: dict[str, Any]) -> 
     from sqlnb.present.decisions import describe_threshold, threshold_grid
     from sqlnb.present.results import evaluation_facts
 
-    document, facts = result.describe(), evaluation_facts(result)
+    document = result.describe()
+    facts = evaluation_facts(result)
     parts = list(document.parts)
     if asked.pop("thresholds", False):
         parts.append(threshold_grid(result))

@@ -28,7 +28,8 @@ def fit(
     ] = False,
 ) -> None:
     """Train a model and store it."""
-    rows, con = session.source(source), session.connect(write=True, create=True)
+    rows = session.source(source)
+    con = session.connect(write=True, create=True)
     given = {
         "con": con,
         "name": session.name,
@@ -74,7 +75,8 @@ def merge(
 ) -> None:
     """Add another model's counts to a model."""
     model = session.model(write=True)
-    before, is_here = model.rows, from_db is None or from_db.resolve() == session.db.resolve()
+    before = model.rows
+    is_here = from_db is None or from_db.resolve() == session.db.resolve()
     shard = other if is_here else session.enter_context(sqlnb.load(other, from_db, read_only=True))
     _show_change(session, model.merge(shard, **session.options), before)
 

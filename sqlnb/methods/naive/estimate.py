@@ -20,7 +20,9 @@ from sqlnb.methods.protocol import CountsInSql
 
 
 def estimate(snapshot: Snapshot) -> Scorecard:
-    settings, classes, features = snapshot.settings, snapshot.classes, snapshot.structure.features
+    settings = snapshot.settings
+    classes = snapshot.classes
+    features = snapshot.structure.features
     counted = [feature for feature in features if not isinstance(feature, Numeric)]
     numeric = [feature for feature in features if isinstance(feature, Numeric)]
     counts = snapshot.tally.tables(counted, classes)
@@ -53,10 +55,12 @@ def estimate(snapshot: Snapshot) -> Scorecard:
 
 def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql] | None:
     """The same two templates, over tables."""
-    settings, features = snapshot.settings, snapshot.structure.features
+    settings = snapshot.settings
+    features = snapshot.structure.features
     if settings.one_vs_all or isinstance(settings.feature_weights, str):
         return None
-    sql, weights = macros("methods/naive/pipeline.sql"), feature_weights(snapshot, {})
+    sql = macros("methods/naive/pipeline.sql")
+    weights = feature_weights(snapshot, {})
     queries = {}
     if counted := [feature for feature in features if not isinstance(feature, Numeric)]:
         described = sql.counted_features(counted, _dictionaries(counted, settings))
@@ -128,7 +132,8 @@ def _log_probabilities(
     ends = np.cumsum(sizes) + np.arange(1, len(features) + 1)
     feature, value = found["feature"], found["value"]
     row = np.where(np.isnan(value), ends[feature] - 1, value + feature).astype(int)
-    scores, kept = np.zeros((ends[-1], weights.shape[1])), np.zeros(ends[-1], dtype=bool)
+    scores = np.zeros((ends[-1], weights.shape[1]))
+    kept = np.zeros(ends[-1], dtype=bool)
     logs = found["log_probability"] * (-1 if of_the_rest else 1)
     scores[row, found["class"]] = np.nan_to_num(logs, neginf=LOG_ZERO, posinf=-LOG_ZERO)
     kept[row] = kept[ends - 1] = True

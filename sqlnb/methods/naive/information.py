@@ -17,7 +17,8 @@ _CUTS = np.array([-math.inf, *NormalDist().quantiles(20), math.inf])
 
 def feature_weights(snapshot: Snapshot, counts: Mapping[str, CountTable]) -> dict[str, float]:
     """Each feature's exponent: 1, the user's own, or a scheme's scaled to a mean of 1."""
-    given, names = snapshot.settings.feature_weights, [f.name for f in snapshot.structure.features]
+    given = snapshot.settings.feature_weights
+    names = [f.name for f in snapshot.structure.features]
     if given is None or isinstance(given, Mapping):
         for name in (given or {}).keys() - names:
             raise OptionError(

@@ -25,9 +25,11 @@ def has_closed_form(snapshot: Snapshot) -> bool:
 
 def with_scores(source: RelationSource, row: str, card: Scorecard) -> tuple[RelationSource, str]:
     """The rows with one more column, a list of scores, and that column's name."""
-    settings, features = card.snapshot.settings, card.structure.features
+    settings = card.snapshot.settings
+    features = card.structure.features
     read = Expressions(card.structure, source.header, "duckdb", strict=False)
-    one, keep = Sql("1e0"), [Sql("row_id"), Sql("own_class"), Sql("row_weight")]
+    one = Sql("1e0")
+    keep = [Sql("row_id"), Sql("own_class"), Sql("row_weight")]
     categories, bags, numbers = [], [], []
     for number, feature in enumerate(features, 1):
         entry: dict[str, Any] = {"feature": number}

@@ -33,7 +33,8 @@ def expected_gains(snapshot: Snapshot, known: Readings) -> dict[str, float]:
     """For one row, the nats that each column's questions gain, by the chance of meeting them."""
     forest = snapshot.structure.forest
     weights = _node_weights(snapshot)
-    splits, entropies = slice(len(forest.splits)), entropy(weights)
+    splits = slice(len(forest.splits))
+    entropies = entropy(weights)
     gains = (entropies[splits] - entropies[forest.children].sum(axis=0)) / weights[splits].sum(
         axis=1
     )
@@ -48,7 +49,8 @@ def _node_weights(snapshot: Snapshot) -> np.ndarray:
 
 def _reach(snapshot: Snapshot, weights: np.ndarray, known: Readings) -> np.ndarray:
     """Nodes x rows: the share of each row that arrives at each node."""
-    forest, sizes = snapshot.structure.forest, weights.sum(axis=1)
+    forest = snapshot.structure.forest
+    sizes = weights.sum(axis=1)
     yes, no = forest.children
     rows = max(map(len, known.values()), default=1)
     passing = np.tile((sizes[yes] / sizes[: len(yes)])[:, None], rows)
@@ -65,7 +67,8 @@ def _reach(snapshot: Snapshot, weights: np.ndarray, known: Readings) -> np.ndarr
 
 def _passes(snapshot: Snapshot, splits: pd.DataFrame, name: str, values: np.ndarray) -> np.ndarray:
     """Splits x rows, for the splits on one column."""
-    column, is_cut = snapshot.structure.column[name], splits["is_cut"].to_numpy()
+    column = snapshot.structure.column[name]
+    is_cut = splits["is_cut"].to_numpy()
     passes = np.zeros((len(splits), len(values)), dtype=bool)
     for row, value in enumerate(values):
         if pd.isna(value):

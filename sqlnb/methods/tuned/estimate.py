@@ -17,7 +17,8 @@ from sqlnb.methods.tuned.evidence import MOST_CUTS_LENDING, Counts, Smoothing, e
 
 
 def estimate(snapshot: Snapshot) -> Scorecard:
-    fitted, features = snapshot.structure.fitted, snapshot.structure.features
+    fitted = snapshot.structure.fitted
+    features = snapshot.structure.features
     assert fitted is not None
     class_weights = snapshot.tally.class_weights(snapshot.classes)[None, :, None]
     offsets = _offsets(fitted, snapshot.classes)
@@ -46,7 +47,9 @@ def importance(card: Scorecard) -> dict[str, float]:
 
     Each row is left out of its own evidence, or else a feature of many values would gain by luck.
     """
-    fitted, features, tally = card.structure.fitted, card.structure.features, card.snapshot.tally
+    fitted = card.structure.fitted
+    features = card.structure.features
+    tally = card.snapshot.tally
     assert fitted is not None
     class_weights = tally.class_weights(card.classes)[None, :, None]
     one_row = np.full((1, 1, 1), class_weights.sum() / tally.rows)
@@ -54,7 +57,8 @@ def importance(card: Scorecard) -> dict[str, float]:
     frequencies = card.frequencies[:, None]
     amounts = dict.fromkeys((feature.name for feature in features), 0.0)
     for feature, table in zip(features, tally.tables(features, card.classes).values()):
-        weights, parts = np.ascontiguousarray(table.weights.T), part_codes(feature, table.values)
+        weights = np.ascontiguousarray(table.weights.T)
+        parts = part_codes(feature, table.values)
         counts = Counts(weights[None], class_weights, from_class, one_row, parts)
         for weight, *smoothing in fitted.mixture(feature.name):
             others, own = evidence(feature, counts, Smoothing(*smoothing))
@@ -64,7 +68,8 @@ def importance(card: Scorecard) -> dict[str, float]:
 
 
 def estimate_sql(snapshot: Snapshot, found: CountsInSql) -> dict[str, Sql]:
-    fitted, features = snapshot.structure.fitted, snapshot.structure.features
+    fitted = snapshot.structure.fitted
+    features = snapshot.structure.features
     assert fitted is not None
     if not features:
         return {}

@@ -45,7 +45,8 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
 
     found = []
     for name in suspects:
-        groups, rank = codes_of(name), naming(name)
+        groups = codes_of(name)
+        rank = naming(name)
         sizes = np.bincount(groups)
         values = sample.frame[name].iloc[rows].nunique()
         # Too few repeats, or too rare a class, would agree by chance.

@@ -41,9 +41,11 @@ def tuned_structure(
     group: str | None = None,
 ) -> Structure:
     """Without a `tuner`, it has no features."""
-    fitted, derived = Fitted({}, {}, {}), []
+    fitted = Fitted({}, {}, {})
+    derived = []
     if tuner is not None:
-        fitted, derived = replace(_fitted(tuner, named, classes), group=group), tuner.derived
+        fitted = replace(_fitted(tuner, named, classes), group=group)
+        derived = tuner.derived
     features = [feature for feature in named.values() if feature.name in fitted.weights]
     structure = replace(surveyed, derived=tuple(derived), fitted=fitted).with_features(features)
     used = {feature.name for feature in features} | structure.column.keys()

@@ -90,7 +90,8 @@ def _counted(feature: Text, sample: Sample) -> tuple[Text, TokenCounts]:
 
     That keeps memory flat in the rows. Words that are few enough stay open, for updates to add to.
     """
-    texts, expansion = sample.frame[feature.column].to_numpy(), float(sample.expansion.mean())
+    texts = sample.frame[feature.column].to_numpy()
+    expansion = float(sample.expansion.mean())
     if feature.ngrams > 1:
         likely_tokens(feature, texts, expansion)
     if feature.tokens not in ("pairs", "pieces"):

@@ -128,7 +128,8 @@ class Regression:
         if not optional.any():
             return
         covariance = np.linalg.inv(self._quadratic(self.terms, self._parameters)[1])
-        parameters, shared = self._parameters.copy(), self._shared
+        parameters = self._parameters.copy()
+        shared = self._shared
         costs = np.array([entry + self.cost(term) for term in self.terms])
         kept = np.ones(len(self.terms), dtype=bool)
         while (open_ := np.flatnonzero(optional & kept)).size:
@@ -177,7 +178,8 @@ class Regression:
         before = objective(self.loss, start)
         change = self._scores(start + move) - self._now
         for length in (0.5 ** np.arange(12)).tolist():
-            parameters, scores = start + length * move, self._now + length * change
+            parameters = start + length * move
+            scores = self._now + length * change
             fitted = self._softmax(scores)
             if (saved := before - objective(fitted[1], parameters)) > 0:
                 self._move_to(parameters, scores, fitted)
@@ -190,7 +192,8 @@ class Regression:
         scores: np.ndarray,
         fitted: tuple[np.ndarray, float] | None = None,
     ) -> None:
-        self._parameters, self._now = parameters, scores
+        self._parameters = parameters
+        self._now = scores
         self.probabilities, self.loss = fitted or self._softmax(scores)
         self._weighted = self.probabilities * self.row_weights
         self._residuals = self._labels - self._weighted
@@ -214,7 +217,8 @@ class Regression:
     def _penalty(self, terms: Sequence[Term]) -> tuple[np.ndarray, np.ndarray]:
         """The penalty p'Ap / 2 - b'p on the parameters p, as A and b."""
         shares = np.array([term.share for term in terms])
-        is_main, common = shares > 0, self._shared - 1
+        is_main = shares > 0
+        common = self._shared - 1
         # Many rows settle any weight but that of rare evidence, which is best taken as it is.
         pulls = np.where(is_main, PULL * self._smallness, RIDGE)
         own = pulls + is_main * (1 + self._doubt * self._smallness)
@@ -273,7 +277,8 @@ def _bounded_step(slope: np.ndarray, curvature: np.ndarray, least: np.ndarray) -
     """The step to the bottom of a quadratic, in which no parameter moves by less than `least`."""
     held = (least == 0) & (slope < 0)
     for _ in range(20):
-        move, free = np.where(held, least, 0), ~held
+        move = np.where(held, least, 0)
+        free = ~held
         move[free] = np.linalg.solve(
             curvature[np.ix_(free, free)], (slope - curvature @ move)[free]
         )

@@ -90,7 +90,8 @@ def _ranges(shown: Disclosure, name: str) -> specs.Binned | None:
     """For a number with too many values to list."""
     if not shown.is_continuous(name):
         return None
-    readings, span = shown.sample.readings[name], shown.span(name)
+    readings = shown.sample.readings[name]
+    span = shown.span(name)
     cuts = quantile_cuts(readings, np.ones(len(readings)), MOST_RANGES)
     inside = {rounded(cut, span) for cut in cuts if span[0] < cut <= span[1]} if span else ()
     return specs.Binned(name, name, tuple(sorted(inside)))

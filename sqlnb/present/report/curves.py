@@ -32,7 +32,8 @@ def curves(shown: Disclosure, name: str, classes: Mapping[int, str]) -> list[Cha
     x = x[:: 1 + len(x) // (MOST_ROWS_FOR_TREES if shown.card.link == "average" else MOST_ROWS)]
     distinct, places = np.unique(x, return_inverse=True)
     found = effects_at(shown.card, name, [*distinct, None]).clip(-50, 50)
-    effects, missing = found[places], found[-1, list(classes)]
+    effects = found[places]
+    missing = found[-1, list(classes)]
     note = ""
     if (
         len(missing) == 1

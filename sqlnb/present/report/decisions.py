@@ -31,7 +31,8 @@ MOST_SUBGROUPS = 50
 
 def gains(result: Measures) -> tuple[np.ndarray, np.ndarray]:
     """The share of all rows that is flagged, and the share of the positive class among them."""
-    roc, share = result.roc[result.roc["class"] == result.positive], result.prevalence
+    roc = result.roc[result.roc["class"] == result.positive]
+    share = result.prevalence
     found = roc["sensitivity"].to_numpy()
     return share * found + (1 - (share or 0)) * roc["false_positive_rate"].to_numpy(), found
 

@@ -15,7 +15,8 @@ MOST_RULES = 25
 def rule_table(shown: Disclosure) -> Grid:
     """Those that cover the most rows, and that name nothing that is withheld."""
     snapshot = shown.card.snapshot
-    tally, method = snapshot.tally, method_of(snapshot)
+    tally = snapshot.tally
+    method = method_of(snapshot)
     unweighted = Tally(tally.classes, tally.counts.assign(weight=tally.counts["n"]), tally.moments)
     sizes = [rule.weights.sum() for rule in method.rules(replace(snapshot, tally=unweighted))]
     by_size = sorted(zip(method.rules(snapshot), sizes), key=lambda pair: -pair[1])

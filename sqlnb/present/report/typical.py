@@ -35,7 +35,8 @@ def typical_rows(shown: Disclosure, columns: Sequence[str], positive: int | None
 def _explained(
     shown: Disclosure, scorer: RowScorer, columns: Sequence[str], klass: int
 ) -> Chart | None:
-    card, label = shown.card, shown.classes[klass]
+    card = shown.card
+    label = shown.classes[klass]
     usual = {name: _usual(shown, name, shown.labels == klass) for name in columns[:MOST_COLUMNS]}
     findings = Findings.of({name: x for name, x in usual.items() if x is not None}, card.structure)
     found, evidence = evidence_of(card, findings)
@@ -68,7 +69,8 @@ def _usual(shown: Disclosure, name: str, members: np.ndarray) -> Any:
     if column.type == "time":
         return None
     if shown.is_continuous(name):
-        numbers, span = shown.sample.readings[name][members], shown.span(name)
+        numbers = shown.sample.readings[name][members]
+        span = shown.span(name)
         is_known = span and np.isfinite(numbers).sum() >= LEAST_ROWS
         return rounded(np.nanmedian(numbers), span) if span and is_known else None
     rows = shown.named_readings(name)[members].value_counts()
@@ -78,7 +80,8 @@ def _usual(shown: Disclosure, name: str, members: np.ndarray) -> Any:
 
 def _usual_tokens(shown: Disclosure, name: str, members: np.ndarray, *, as_text: bool) -> Any:
     """Those that are commoner in the class than elsewhere by the most."""
-    rows, tokens = shown.values(name), shown.tokens(name)
+    rows = shown.values(name)
+    tokens = shown.tokens(name)
     own = Counter(token for place in np.flatnonzero(members) for token in tokens[place])
     excess = {
         token: own[token] / members.sum() - everywhere / len(members)

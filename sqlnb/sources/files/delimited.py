@@ -55,7 +55,8 @@ class DelimitedTable(FileTable):
     def draw(self, rows: int) -> Relation | None:
         if any(run.has_breaks or is_url(part.text) for run in self._runs for part in run.parts):
             return None
-        random, scans = np.random.default_rng(0), []
+        random = np.random.default_rng(0)
+        scans = []
         for run in self._runs:
             sizes = np.array([os.path.getsize(part.text) for part in run.parts])
             counts = random.poisson(rows * run.rows / self.size * sizes / sizes.sum())

@@ -234,7 +234,8 @@ def refuse_footer(text: Path, shown: str, head: Head, lines_left_out: int) -> No
     if len(layout.names) < 2 or len(head.rows) < 3 or not used or lines[used[-1]].count('"') % 2:
         return
     rows = [_parse([lines[at]], layout.delimiter, layout.quote)[0][0] for at in used]
-    last, others = rows[-1], rows[:-1] + [row for row in head.rows if row != rows[-1]]
+    last = rows[-1]
+    others = rows[:-1] + [row for row in head.rows if row != rows[-1]]
     words = [cell for cell in last if cell not in MISSING_SPELLINGS and not looks_numeric(cell)]
     if len(words) != 1:
         return

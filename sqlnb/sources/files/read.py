@@ -32,6 +32,7 @@ def read_files(
     """Open files, globs, folders or URLs on `con`. `text_columns` are never rewritten or typed."""
     paths = [source] if isinstance(source, str | os.PathLike) else source
     listing = list_files(con, list(map(location_of, paths)))
-    table, options = _TABLES[listing.format], options or FileOptions()
+    table = _TABLES[listing.format]
+    options = options or FileOptions()
     options.allow_only(table.accepts, f'"{next(iter(listing.files))}", which is {listing.format}')
     return table(con, listing, options, text_columns)

@@ -106,7 +106,8 @@ class FileTable(ABC):
         self, probe: Connection, scans: Sequence[Scan], names: Collection[str]
     ) -> dict[str, str]:
         """For those columns of text that have one, the type that keeps the sense of every cell."""
-        columns, types = self._retypable(names), {}
+        columns = self._retypable(names)
+        types = {}
         for limit in (2048, None):  # the first rows rule out most columns of text
             if columns:
                 types = dict(

@@ -89,7 +89,8 @@ class Copies:
 
 def _telling_block(stream: IO[bytes], file: str, row_ends: bytes, longest: int) -> bytes:
     """The first block that is not ASCII, or else the first. A row past `longest` is refused."""
-    telling, unbroken = b"", 0
+    telling = b""
+    unbroken = 0
     while block := stream.read(_BLOCK):
         if not telling or (telling.isascii() and not block.isascii()):
             telling = block
