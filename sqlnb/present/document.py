@@ -6,7 +6,7 @@ import html
 import io
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -54,7 +54,7 @@ class Grid:
 class Document:
     title: str
     parts: Sequence[str | Grid] = ()
-    notices: Sequence[str] = field(default=())
+    notices: Sequence[str] = ()
 
     def __rich_console__(self, console: Any, options: Any) -> Iterator[Any]:
         from rich import box

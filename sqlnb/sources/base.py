@@ -44,7 +44,7 @@ class Header:
     cells: bool = False  # text comes from a file's cells: perhaps padded, perhaps blank
     na_values: NaValues = None
     units: Mapping[str, str] = field(default_factory=dict)  # that a reader took off, by column
-    paths: tuple[Path, ...] = field(default=())
+    paths: tuple[Path, ...] = ()
 
     def get(self, name: str) -> Field | None:
         """A column by its name, or else by its name in any case and with any padding."""

@@ -75,7 +75,7 @@ class Search:
         regression = self.regression
         shortlist = heapq.nlargest(SHORTLIST, self._promising(candidates), key=lambda j: j.promise)
         origins = {judged.term: judged.candidate for judged in shortlist}
-        picks = regression.choose(list(origins), most, regression.entry)
+        picks = regression.choose(list(origins), most)
         scores = np.cumsum([term.scores for term in (*self.chosen, *picks)])[len(self.chosen) :]
         regression.add([term for term, total in zip(picks, scores) if total <= self.most_scores])
         origins |= self.chosen

@@ -39,12 +39,11 @@ class Tuner:
         self,
         sample: Sample,
         candidates: Sequence[Feature],
-        wanted: Collection[str] = (),
-        groups: np.ndarray | None = None,
-        seed: int = 0,
-        bags: text.Bags | None = None,
+        wanted: Collection[str],
+        groups: np.ndarray | None,
+        seed: int,
+        bags: text.Bags,
     ) -> None:
-        bags = bags or text.Bags()
         self.sample = sample
         self.wanted = wanted
         self.seed = seed
@@ -117,7 +116,7 @@ class Tuner:
         for _ in range(2):  # the first to join change what the others promise
             waiting = [term for term in terms if term not in regression.terms]
             shortlist = heapq.nlargest(2 * SHORTLIST, waiting, key=regression.promise)
-            regression.add(regression.choose(shortlist, MOST_ADDED // 4, regression.entry))
+            regression.add(regression.choose(shortlist, MOST_ADDED // 4))
 
     def _prune(self, among_columns: bool) -> None:
         def is_optional(term: Term) -> bool:

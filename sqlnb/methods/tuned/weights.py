@@ -88,7 +88,7 @@ class Regression:
             self._doubt = DOUBT * math.exp(-2 * max(gain - 1, 0))  # chance seldom saves more than 1
         self.add(terms)
 
-    def choose(self, shortlist: Sequence[Term], most: int, entry: float) -> list[Term]:
+    def choose(self, shortlist: Sequence[Term], most: int) -> list[Term]:
         """Pick greedily the terms that save most once every other weight has adapted to them."""
         if not shortlist:
             return []
@@ -96,7 +96,7 @@ class Regression:
         slope, curvature = self._quadratic([*self.terms, *shortlist], parameters)
         free = np.append(np.ones(self._shared, dtype=bool), self.weights > self._floors())
         slope, curvature = _eliminate(slope, curvature, np.flatnonzero(free), len(shortlist))
-        costs = entry + np.array(list(map(self.cost, shortlist)))
+        costs = self.entry + np.array(list(map(self.cost, shortlist)))
         chosen: list[Term] = []
         while len(chosen) < most:
             gains = slope * np.abs(slope) / (2 * np.maximum(curvature.diagonal(), 1e-6)) - costs

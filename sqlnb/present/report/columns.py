@@ -7,8 +7,7 @@ import pandas as pd
 
 from sqlnb.core import specs
 from sqlnb.features.cuts import quantile_cuts
-from sqlnb.present.charts import Chart
-from sqlnb.present.charts import heat as heat_chart
+from sqlnb.present.charts import Chart, heat
 from sqlnb.present.numbers import percent
 from sqlnb.present.report.by_value import ByValue, charts_by_class, rounded
 from sqlnb.present.report.privacy import LEAST_ROWS, Disclosure
@@ -47,7 +46,7 @@ def associations(shown: Disclosure, columns: Sequence[str]) -> Chart | None:
     np.fill_diagonal(values, 0)
     texts = [[f"{100 * value:.0f}" if value >= 0.2 else "" for value in row] for row in values]
     note = "Cramér’s V on the evaluated rows, from 0 (unrelated) to 100 (the same information)."
-    return heat_chart("Association between columns", note, names, names, values, texts)
+    return heat("Association between columns", note, names, names, values, texts)
 
 
 def _is_charted(shown: Disclosure, name: str) -> bool:

@@ -71,7 +71,7 @@ def _usual(shown: Disclosure, name: str, members: np.ndarray) -> Any:
     if shown.is_continuous(name):
         numbers = shown.sample.readings[name][members]
         span = shown.span(name)
-        is_known = span and np.isfinite(numbers).sum() >= LEAST_ROWS
+        is_known = np.isfinite(numbers).sum() >= LEAST_ROWS
         return rounded(np.nanmedian(numbers), span) if span and is_known else None
     rows = shown.named_readings(name)[members].value_counts()
     rows = rows[(rows >= LEAST_ROWS) & rows.index.isin(shown.values(name).index)]
