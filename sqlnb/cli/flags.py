@@ -30,13 +30,17 @@ class Flag:
         )
 
 
+def from_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise OptionError(f"{text} is not valid JSON: {error}.") from None
+
+
 def _items(given: list[str]) -> Any:
     """Values separated by commas or given one by one; or JSON, for any that hold a comma."""
     if len(given) == 1 and given[0].startswith(("{", "[")):
-        try:
-            return json.loads(given[0])
-        except json.JSONDecodeError as error:
-            raise OptionError(f"{given[0]} is not valid JSON: {error}.") from None
+        return from_json(given[0])
     return [item for part in given for item in part.split(",")]
 
 

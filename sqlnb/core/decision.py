@@ -16,6 +16,8 @@ from sqlnb.errors import OptionError
 if TYPE_CHECKING:
     from sqlnb.core.snapshot import Snapshot
 
+NEEDS_POSITIVE = "With more than two classes, a threshold needs positive= as well."
+
 
 @dataclass(frozen=True)
 class Decision(Keywords):
@@ -84,7 +86,7 @@ class Decision(Keywords):
         """The positive class, which a threshold cannot do without."""
         positive = self.positive_class(snapshot)
         if positive is None and self.threshold is not None:
-            raise OptionError("With more than two classes, a threshold needs positive= as well.")
+            raise OptionError(NEEDS_POSITIVE)
         return positive
 
     def cost_matrix(self, snapshot: Snapshot) -> np.ndarray:

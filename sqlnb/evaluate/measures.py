@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sqlnb.core.decision import Decision
+from sqlnb.core.decision import NEEDS_POSITIVE, Decision
 from sqlnb.core.keywords import public
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.errors import OptionError
@@ -18,7 +18,7 @@ from sqlnb.evaluate.curves import Curve
 from sqlnb.evaluate.metrics import SCALARS, Metrics
 from sqlnb.evaluate.references import References
 from sqlnb.evaluate.subgroups import Subgroups
-from sqlnb.evaluate.thresholds import NEEDS_POSITIVE, choose_threshold, results_at, threshold_table
+from sqlnb.evaluate.thresholds import choose_threshold, results_at, threshold_table
 from sqlnb.evaluate.totals import Totals
 from sqlnb.evaluate.unfamiliar import unfamiliar
 from sqlnb.features.sample import Preview

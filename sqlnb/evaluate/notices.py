@@ -70,8 +70,12 @@ def giveaways(sample: Preview) -> list[str]:
 
 
 def missing_share(sample: Preview) -> float:
-    shares = [pd.isna(values).mean() for values in sample.readings.values() if len(values)]
+    shares = list(_missing_shares(sample).values())
     return float(np.mean(shares)) if shares else 0.0
+
+
+def _missing_shares(sample: Preview) -> dict[str, float]:
+    return {name: pd.isna(values).mean() for name, values in sample.readings.items() if len(values)}
 
 
 def unseen_shares(sample: Preview, references: References) -> dict[str, float]:
@@ -89,9 +93,7 @@ def unseen_shares(sample: Preview, references: References) -> dict[str, float]:
 
 def gaps(sample: Preview, unseen: dict[str, float]) -> list[str]:
     """Columns that often have nothing to say about a row."""
-    missing = {
-        name: pd.isna(values).mean() for name, values in sample.readings.items() if len(values)
-    }
+    missing = _missing_shares(sample)
     notices = []
     for shares, what in ((unseen, "Values not seen in training"), (missing, "Missing values")):
         notable = sorted(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.decision import NEEDS_POSITIVE
 from sqlnb.errors import OptionError
 from sqlnb.evaluate.curves import Curve
 from sqlnb.evaluate.intervals import ratio
@@ -21,7 +22,6 @@ COLUMNS = [
     "lift",
     "net_benefit",
 ]
-NEEDS_POSITIVE = "With more than two classes, a threshold needs positive= as well."
 _HUNDREDTHS = np.arange(1, 100) / 100
 _SLACK = 1e-12  # for sums of weights, which are rounded
 

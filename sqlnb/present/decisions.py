@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.decision import NEEDS_POSITIVE
+from sqlnb.core.specs import MISSING
 from sqlnb.evaluate.measures import Measures
-from sqlnb.evaluate.thresholds import COLUMNS, NEEDS_POSITIVE
+from sqlnb.evaluate.thresholds import COLUMNS
 from sqlnb.present.document import Document, Grid
 from sqlnb.present.metrics import METRIC_NAMES
 from sqlnb.present.numbers import interval
 
 THRESHOLDS_SHOWN = 20
+SUBGROUPS_SHOWN = 40
 
 
 def threshold_grid(result: Measures) -> Grid | str:
@@ -41,8 +44,7 @@ def _threshold_rows(rows: list[dict[Any, Any]]) -> Grid:
 def subgroup_grid(result: Measures) -> Grid:
     """The largest subgroups, if there are too many to show."""
     table = result.subgroups
-    most = 40
-    if len(table) > most:
+    if len(table) > SUBGROUPS_SHOWN:
         table = table.sort_values("rows", ascending=False, kind="stable")
     names = list(table.columns[: len(result.by)])
     if result.positive is None:
@@ -51,7 +53,7 @@ def subgroup_grid(result: Measures) -> Grid:
         shown = {"sensitivity": "sensitivity", "ppv": "ppv", "calibration_intercept": "intercept"}
     rows = [
         [
-            *("(missing)" if pd.isna(row[name]) else str(row[name]) for name in names),
+            *(MISSING if pd.isna(row[name]) else str(row[name]) for name in names),
             row["rows"],
             row["auc"],
             interval(row["auc_low"], row["auc_high"]),
@@ -59,7 +61,7 @@ def subgroup_grid(result: Measures) -> Grid:
         ]
         for row in table.to_dict("records")
     ]
-    return Grid([*names, "rows", "ROC AUC", "95% interval", *shown.values()], rows, most)
+    return Grid([*names, "rows", "ROC AUC", "95% interval", *shown.values()], rows, SUBGROUPS_SHOWN)
 
 
 def describe_comparison(table: pd.DataFrame, against: str | None) -> Document:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Family = Literal["integer", "fraction", "text", "boolean", "list", "time", "nested", "other"]
 NaValues = Sequence[Any] | Mapping[str, Any] | str | None
 
+WIDEST_DECIMAL = 38  # digits, in DuckDB
+
 
 @dataclass(frozen=True)
 class Field:

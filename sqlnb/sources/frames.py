@@ -16,10 +16,8 @@ from sqlnb.engine.database import explain
 from sqlnb.engine.execute import project
 from sqlnb.engine.templates import macros
 from sqlnb.errors import DataError
-from sqlnb.sources.base import Field, Header
+from sqlnb.sources.base import WIDEST_DECIMAL, Field, Header
 from sqlnb.sources.relation import RelationSource
-
-_WIDEST_DECIMAL = 38
 
 
 def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
@@ -135,7 +133,7 @@ def _scale_of(numbers: pd.Series) -> int | None:
         return None
     scale = max(0, *(-int(number.as_tuple().exponent) for number in exact))
     whole_digits = max(0, *(number.adjusted() + 1 for number in exact))
-    return scale if whole_digits + scale <= _WIDEST_DECIMAL else None
+    return scale if whole_digits + scale <= WIDEST_DECIMAL else None
 
 
 def _as_text(column: pd.Series) -> pd.Series:

@@ -1,11 +1,11 @@
 """The verbs for one case at a time, of which only some findings may be known."""
 
-import json
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
 from sqlnb.cli.app import command
+from sqlnb.cli.flags import from_json
 from sqlnb.errors import OptionError
 
 if TYPE_CHECKING:
@@ -50,10 +50,7 @@ def next_questions(session: "Session", findings: Findings = None) -> None:
 
 def _parsed(findings: list[str], model: "Model") -> dict[str, Any]:
     if len(findings) == 1 and findings[0].startswith("{"):
-        try:
-            return json.loads(findings[0])
-        except json.JSONDecodeError as error:
-            raise OptionError(f"{findings[0]} is not valid JSON: {error}.") from None
+        return from_json(findings[0])
     types = {column.name.lower(): column.type for column in model.snapshot.structure.columns}
     known: dict[str, Any] = {}
     for finding in findings:

@@ -1,6 +1,5 @@
 """Leave-one-out for a fixed structure, in one query."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from sqlnb.core import specs
@@ -9,6 +8,7 @@ from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.distributions import distributions_of, listed_parameters
 from sqlnb.features.expressions import Expressions
+from sqlnb.methods.naive.folds import features_are_independent
 from sqlnb.sources import RelationSource
 
 
@@ -16,8 +16,7 @@ def has_closed_form(snapshot: Snapshot) -> bool:
     """Whether a row's own share of the counts is all that changes when it is left out."""
     settings, features = snapshot.settings, snapshot.structure.features
     return (
-        isinstance(settings.feature_weights, Mapping | None)
-        and settings.dictionary == "per_feature"
+        features_are_independent(settings)
         and not settings.one_vs_all
         and all(feature.min_count == 1 for feature in features if isinstance(feature, specs.Bag))
     )

@@ -38,7 +38,7 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
     size = len(sample.labels)
     rows = np.random.default_rng(0).permutation(size)[:MOST_ROWS_SEARCHED]
     labels = sample.labels[rows]
-    unlike = 1 - np.square(np.bincount(labels) / len(rows)).sum()
+    unlike = _chance_of_differing(labels)
 
     def codes_of(name: str) -> np.ndarray:
         return group_codes(sample.frame[name].to_numpy()[rows])
@@ -87,8 +87,13 @@ def agreement(groups: np.ndarray, labels: np.ndarray) -> float:
     differing = (sizes[groups] - np.bincount(cells)[cells])[repeated] / (
         sizes[groups][repeated] - 1
     )
-    by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
+    by_chance = _chance_of_differing(labels)
     return float(np.clip(1 - differing.mean() / max(by_chance, 1e-12), 0, 1))
+
+
+def _chance_of_differing(labels: np.ndarray) -> float:
+    """That two rows drawn at random have different labels."""
+    return 1 - np.square(np.bincount(labels) / len(labels)).sum()
 
 
 def design_effect(groups: np.ndarray, labels: np.ndarray) -> float:

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.specs import MISSING
 from sqlnb.evaluate.measures import Measures
+from sqlnb.evaluate.outcomes import PROPORTIONS
 from sqlnb.present.charts import Axis, Chart, Series, lines
 from sqlnb.present.document import Grid
 from sqlnb.present.numbers import decimal, interval, percent
@@ -76,7 +78,7 @@ def threshold_table(result: Measures, prevalence: float) -> Grid:
         [
             f"{row['threshold']:g}",
             round(row["flagged"]),
-            *(percent(row[name]) for name in ("sensitivity", "specificity", "ppv", "npv")),
+            *(percent(row[name]) for name in PROPORTIONS),
             f"{row['lift']:,.1f}",
         ]
         for row in map(result.at_threshold, plausible)
@@ -97,7 +99,7 @@ def subgroup_table(result: Measures) -> tuple[Grid, int]:
         shares = {"prevalence": "prevalence", "sensitivity": "sensitivity", "ppv": "PPV"}
     rows = [
         [
-            ", ".join("(missing)" if pd.isna(row[key]) else str(row[key]) for key in keys),
+            ", ".join(MISSING if pd.isna(row[key]) else str(row[key]) for key in keys),
             row["rows"],
             *(percent(row[name]) for name in shares),
             decimal(row["auc"]),

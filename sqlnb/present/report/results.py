@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.evaluate.measures import Measures
+from sqlnb.evaluate.outcomes import PROPORTIONS
 from sqlnb.present.charts import Axis, Chart, Series, bars, heat, lines
 from sqlnb.present.document import Grid
 from sqlnb.present.numbers import interval, percent
@@ -85,9 +86,8 @@ def calibration(result: Measures, positive: str | None) -> Chart | None:
 
 
 def class_table(result: Measures, shown: Disclosure) -> Grid:
-    shares = ("sensitivity", "specificity", "ppv", "npv")
     rows = [
-        [str(label), round(row["support"]), *(_with_interval(row, name) for name in shares)]
+        [str(label), round(row["support"]), *(_with_interval(row, name) for name in PROPORTIONS)]
         for label, row in result.per_class.iterrows()
         if shown.class_name(label) != RARE_CLASSES
     ]

@@ -14,14 +14,9 @@ from sqlnb.engine.execute import execute, plan, plan_over, traced
 from sqlnb.engine.templates import Sql, macros
 from sqlnb.engine.workspace import Workspace
 from sqlnb.errors import OptionError
+from sqlnb.sources.base import WIDEST_DECIMAL
 from sqlnb.sources.catalog import qualified
-from sqlnb.sources.postgres.server import (
-    WIDEST_DECIMAL,
-    Postgres,
-    fields_of,
-    statements,
-    table_named,
-)
+from sqlnb.sources.postgres.server import Postgres, fields_of, statements, table_named
 
 DIGITS_OF_A_DOUBLE = 15
 

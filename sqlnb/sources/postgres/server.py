@@ -10,7 +10,7 @@ from typing import Any
 from sqlnb.engine.execute import execute
 from sqlnb.engine.templates import Sql, macros
 from sqlnb.errors import DatabaseError, DataError, Error, OptionError
-from sqlnb.sources.base import Family, Field
+from sqlnb.sources.base import WIDEST_DECIMAL, Family, Field
 from sqlnb.sources.catalog import name_parts, qualified
 
 # In force while sqlnb's statements run. None changes how the user's own SQL is read.
@@ -35,7 +35,6 @@ _TYPES: dict[str, tuple[Family, str]] = {
     **dict.fromkeys(("timestamptz", "time", "timetz", "interval"), ("time", "VARCHAR")),
     **dict.fromkeys(("json", "jsonb"), ("nested", "VARCHAR")),
 }
-WIDEST_DECIMAL = 38  # digits, in DuckDB
 
 
 @dataclass(frozen=True)
