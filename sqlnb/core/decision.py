@@ -44,14 +44,15 @@ class Decision(Keywords):
         chosen = self if self.positive is not None else replace(self, positive=stored.positive)
         if self.threshold is not None or self.costs is not None:
             return chosen
-        if stored.threshold is not None and chosen.positive_class(
-            snapshot
-        ) != stored.positive_class(snapshot):
+        if stored.threshold is not None and not chosen._has_positive_of(stored, snapshot):
             raise OptionError(
                 f'The stored threshold is for class "{stored.positive}". With another positive '
                 "class, give a threshold too."
             )
         return replace(chosen, threshold=stored.threshold, costs=stored.costs)
+
+    def _has_positive_of(self, other: Decision, snapshot: Snapshot) -> bool:
+        return self.positive_class(snapshot) == other.positive_class(snapshot)
 
     def storable(self, snapshot: Snapshot) -> Decision:
         """In a form that names its classes, and so still holds when the model gains others."""
@@ -61,9 +62,8 @@ class Decision(Keywords):
             matrix = self.cost_matrix(snapshot)
             costs = {}
             for actual, predicted in np.argwhere(matrix != 1 - np.eye(len(classes))):
-                costs.setdefault(classes[actual], {})[classes[predicted]] = float(
-                    matrix[actual, predicted]
-                )
+                cost = float(matrix[actual, predicted])
+                costs.setdefault(classes[actual], {})[classes[predicted]] = cost
         place = self.deciding_class(snapshot)
         if place is None or (self.positive is None and self.threshold is None):
             return Decision(costs=costs)
@@ -103,9 +103,8 @@ class Decision(Keywords):
                 matrix = 1 - np.eye(len(classes))
                 for key, value in given.items():
                     nested = isinstance(value, Mapping)
-                    for pair, cost in (
-                        [((key, k), v) for k, v in value.items()] if nested else [(key, value)]
-                    ):
+                    cells = {(key, k): v for k, v in value.items()} if nested else {key: value}
+                    for pair, cost in cells.items():
                         actual, predicted = (target.find(label, classes, "costs") for label in pair)
                         matrix[actual, predicted] = cost
         except OptionError:

@@ -59,7 +59,8 @@ def check_values(feature: str, values: int) -> None:
 def check_texts(column: str, values: Iterable[object]) -> None:
     longest = max((len(value) for value in values if isinstance(value, str)), default=0)
     if longest > TEXT:
-        raise LimitError(str(longest).join(long_text_message(column)))
+        before, after = long_text_message(column)
+        raise LimitError(f"{before}{longest}{after}")
 
 
 def long_text_message(column: str) -> tuple[str, str]:

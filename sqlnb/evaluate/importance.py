@@ -67,9 +67,9 @@ def likelihood_ratios(snapshot: Snapshot, positive: Any) -> pd.DataFrame:
     parts = []
     classes = np.arange(len(snapshot.classes)) if chosen is None else np.array([chosen])
     for name, table in snapshot.tally.tables(features, snapshot.classes).items():
-        weights, values = (
-            part[table.weights.any(axis=1)] for part in (table.weights, table.values)
-        )
+        is_seen = table.weights.any(axis=1)
+        weights = table.weights[is_seen]
+        values = table.values[is_seen]
         own = weights[:, classes]
         others = (weights.sum(axis=1, keepdims=True) - weights)[:, classes]
         counts = np.broadcast_arrays(own, own.sum(axis=0), others, others.sum(axis=0))
@@ -90,7 +90,6 @@ def likelihood_ratios(snapshot: Snapshot, positive: Any) -> pd.DataFrame:
     own, others = found["in_class"] + half, found["in_others"] + half
     own_total, others_total = found["class_total"] + 2 * half, found["others_total"] + 2 * half
     found["ratio"] = ratio(own / own_total, others / others_total)
-    margin = np.exp(
-        Z * np.sqrt((1 / own - 1 / own_total + 1 / others - 1 / others_total).clip(lower=0))
-    )
+    variance_of_log = 1 / own - 1 / own_total + 1 / others - 1 / others_total
+    margin = np.exp(Z * np.sqrt(variance_of_log.clip(lower=0)))
     return found.assign(low=found["ratio"] / margin, high=found["ratio"] * margin)

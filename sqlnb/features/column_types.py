@@ -127,9 +127,8 @@ def _numbers_in(present: Profile, marks: Marks) -> Profile | str | None:
     if found is not None or not is_number.any():
         return found
     numbers = as_numbers(present, marks)
-    return (
-        others[0] if _is_spoilt(numbers, others, numbers.rows.sum() / present.rows.sum()) else None
-    )
+    share = numbers.rows.sum() / present.rows.sum()
+    return others[0] if _is_spoilt(numbers, others, share) else None
 
 
 def _are_codes(present: Profile, is_number: np.ndarray) -> bool:

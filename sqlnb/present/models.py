@@ -29,17 +29,14 @@ def describe_model(name: str, card: Scorecard) -> Document:
         parts += [Grid(["column", "importance", "used as"], rows, most=150)]
     else:
         size = f"{len(features):,} feature{'s' * (len(features) != 1)}"
-        shown = ["feature", "kind", "reason"] + ["weight"] * any(
-            row["weight"] != 1 for row in features
-        )
+        is_weighted = any(row["weight"] != 1 for row in features)
+        shown = ["feature", "kind", "reason"] + ["weight"] * is_weighted
         parts += [Grid(shown, [[row[key] for key in shown] for row in features], most=150)]
     if left_out:
         parts.append(Grid(["left out", "reason"], list(left_out.items())))
     if len(trees) == 1:
-        leaves_table = rule_rows(card.snapshot)[
-            ["rule", "class", "weight", "confidence"]
-        ].to_numpy()
-        rows = [[rule, label, round(weight), sure] for rule, label, weight, sure in leaves_table]
+        rules = rule_rows(card.snapshot)[["rule", "class", "weight", "confidence"]].to_numpy()
+        rows = [[rule, label, round(weight), sure] for rule, label, weight, sure in rules]
         parts.append(Grid(["if", "then", "rows", "confidence"], rows))
     summary = f"{facts['rows']:,} rows, {len(classes):,} classes, {size}"
     if stored := card.snapshot.decision.describe():

@@ -58,9 +58,8 @@ def _ranks(values: dict[str, list[Any]]) -> dict[str, list[str]]:
 
 def _shown(values: list[Any]) -> list[Any]:
     if all(value is None or (isinstance(value, float) and value.is_integer()) for value in values):
-        return [
-            value if value is None else int(value) for value in values
-        ]  # counts kept as doubles
+        # Counts that are kept as doubles.
+        return [value if value is None else int(value) for value in values]
     values = [str(value) if type(value) is int else value for value in values]  # 2007, not 2,007
     is_long = [isinstance(value, str) and len(value) > LONGEST_TEXT for value in values]
     return [

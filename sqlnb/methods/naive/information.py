@@ -20,7 +20,8 @@ def feature_weights(snapshot: Snapshot, counts: Mapping[str, CountTable]) -> dic
     given = snapshot.settings.feature_weights
     names = [f.name for f in snapshot.structure.features]
     if given is None or isinstance(given, Mapping):
-        for name in (given or {}).keys() - names:
+        if unknown := [name for name in given or {} if name not in names]:
+            name = unknown[0]
             raise OptionError(
                 f'feature_weights names "{name}", which is not a feature. {choices(name, names)}'
             )

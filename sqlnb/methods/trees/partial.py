@@ -35,9 +35,8 @@ def expected_gains(snapshot: Snapshot, known: Readings) -> dict[str, float]:
     weights = _node_weights(snapshot)
     splits = slice(len(forest.splits))
     entropies = entropy(weights)
-    gains = (entropies[splits] - entropies[forest.children].sum(axis=0)) / weights[splits].sum(
-        axis=1
-    )
+    removed = entropies[splits] - entropies[forest.children].sum(axis=0)
+    gains = removed / weights[splits].sum(axis=1)
     expected = _reach(snapshot, weights, known)[splits, 0] * gains / len(forest.trees)
     return pd.Series(expected).groupby(forest.splits["column"]).sum().to_dict()
 

@@ -54,9 +54,8 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
             continue
         if sizes[sizes > 1].sum() * unlike < 20:
             continue
-        if agreement(groups, labels) < (
-            LEAST_AGREEMENT_OF_PEOPLE if rank == 2 else LEAST_AGREEMENT
-        ):
+        least = LEAST_AGREEMENT_OF_PEOPLE if rank == 2 else LEAST_AGREEMENT
+        if agreement(groups, labels) < least:
             continue
         if not rank:
             others = [codes_of(other) for other in described_by if other != name]
@@ -84,9 +83,8 @@ def agreement(groups: np.ndarray, labels: np.ndarray) -> float:
     if not repeated.any():
         return 0.0
     # For each row, the share of the others in its group that have another label.
-    differing = (sizes[groups] - np.bincount(cells)[cells])[repeated] / (
-        sizes[groups][repeated] - 1
-    )
+    with_another_label = sizes[groups] - np.bincount(cells)[cells]
+    differing = with_another_label[repeated] / (sizes[groups][repeated] - 1)
     by_chance = _chance_of_differing(labels)
     return float(np.clip(1 - differing.mean() / max(by_chance, 1e-12), 0, 1))
 

@@ -148,9 +148,8 @@ class Views:
         if len(self.values) <= 256:
             return np.arange(1, len(self.values))
         rows = self.rows
-        balanced = (1 / np.bincount(rows.labels, rows.weights).clip(min=1e-300))[rows.labels] + (
-            rows.classes / rows.effective
-        )
+        class_weights = np.bincount(rows.labels, rows.weights).clip(min=1e-300)
+        balanced = (1 / class_weights)[rows.labels] + rows.classes / rows.effective
         weights = np.bincount(self.ranks, rows.weights * balanced)[: len(self.values)]
         return quantile_places(weights, 256)
 
