@@ -5,7 +5,7 @@ A feature has one of five shapes, and counting and scoring know only the shapes:
     open      a column's own values are the categories
     coded     an expression picks one of a fixed list of `values`, by position from 1
     crossed   the categories are the combinations of some open and coded parts that were seen
-    numeric   a number that follows a distribution in sql/distributions/
+    numeric   a number that follows a distribution in sql/features/distributions/
     bag       several tokens, or several counts, drawn from one multinomial
 """
 

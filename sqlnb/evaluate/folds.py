@@ -62,7 +62,7 @@ class Splitting(Keywords):
 
     @property
     def key(self) -> str | None:
-        """The column that the folds are made from. It is never a feature."""
+        """The column that the folds are made from. Only a date in `order_by` stays a feature."""
         return self.column or self.group_by or self.order_by
 
     @property

@@ -59,9 +59,9 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
             continue
         if not rank:
             others = [codes_of(other) for other in described_by if other != name]
-            steady = [agreement(groups, other) > 0.98 for other in others if other.any()]
-            are_copies = len(steady) > 2 and all(steady) and 10 * values > len(rows)
-            if not (are_copies or (any(steady) and not all(steady))):
+            unvarying = [agreement(groups, other) > 0.98 for other in others if other.any()]
+            are_copies = len(unvarying) > 2 and all(unvarying) and 10 * values > len(rows)
+            if not (are_copies or (any(unvarying) and not all(unvarying))):
                 continue
         is_measured = sample.columns[name].type == "number"
         found.append((-rank, is_measured, -values, name))

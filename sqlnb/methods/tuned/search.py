@@ -36,7 +36,7 @@ FIRST_ROUND: dict[Grain, float] = {"coarse": 1.2, "whole": 0.5, "medium": 0.25, 
 
 
 class Judged(NamedTuple):
-    promise: float  # less half of its cost
+    gain: float  # as estimated, less half of its cost
     candidate: Candidate
     term: Term
 
@@ -52,7 +52,7 @@ class Search:
         self.tried = int(min(TRIED, rows.effective / 5))
         self.most_grid = min(MOST_GRID, 2 * rows.effective, 100_000 / rows.classes)
         self.most_scores = min(MOST_SCORES, MOST_CATEGORIES * rows.classes)
-        self.promises: dict[Candidate, float] = {}
+        self.gains: dict[Candidate, float] = {}
         self.chosen: dict[Term, Candidate] = {}
         self.seen: set[tuple[View, ...]] = set()
 
@@ -73,7 +73,9 @@ class Search:
 
     def _add_best(self, candidates: list[Candidate], most: int) -> None:
         regression = self.regression
-        shortlist = heapq.nlargest(SHORTLIST, self._promising(candidates), key=lambda j: j.promise)
+        shortlist = heapq.nlargest(
+            SHORTLIST, self._worth_comparing(candidates), key=lambda j: j.gain
+        )
         origins = {judged.term: judged.candidate for judged in shortlist}
         picks = regression.choose(list(origins), most)
         scores = np.cumsum([term.scores for term in (*self.chosen, *picks)])[len(self.chosen) :]
@@ -81,16 +83,16 @@ class Search:
         origins |= self.chosen
         self.chosen = {term: origins[term] for term in regression.terms if term in origins}
 
-    def _promising(self, candidates: list[Candidate]) -> Iterator[Judged]:
+    def _worth_comparing(self, candidates: list[Candidate]) -> Iterator[Judged]:
         is_large = len(self.rows.labels) * self.rows.classes >= THREADS_FROM
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
             results = (
                 pool.map(self._judge, candidates) if is_large else map(self._judge, candidates)
             )
             for candidate, judged in zip(candidates, results):
-                self.promises[candidate] = judged.promise if judged else -math.inf
-                # Refitting the other weights can multiply a promise several times over.
-                if judged and judged.promise > self.regression.entry / 8:
+                self.gains[candidate] = judged.gain if judged else -math.inf
+                # Refitting the other weights can multiply an estimated gain several times over.
+                if judged and judged.gain > self.regression.entry / 8:
                     yield judged
 
     def _judge(self, candidate: Candidate) -> Judged | None:
@@ -103,9 +105,9 @@ class Search:
             smoothings = [Smoothing(1.0), Smoothing(6.0)]
         best = None
         for term in self.rows.terms(view, *smoothings):
-            promise = self.regression.promise(term) - self.regression.cost(term) / 2
-            if term.scores <= self.most_scores / 3 and (best is None or promise > best.promise):
-                best = Judged(promise, candidate, term)
+            gain = self.regression.estimated_gain(term) - self.regression.cost(term) / 2
+            if term.scores <= self.most_scores / 3 and (best is None or gain > best.gain):
+                best = Judged(gain, candidate, term)
         return best
 
     def _pairs(self, grain: Grain) -> list[Candidate]:
@@ -116,8 +118,8 @@ class Search:
     def _next_candidates(self) -> list[Candidate]:
         """The best runners-up again, and random neighbours of them and of the chosen."""
         chosen = list(self.chosen.values())
-        waiting = [candidate for candidate in self.promises if candidate not in chosen]
-        waiting.sort(key=self.promises.__getitem__, reverse=True)
+        waiting = [candidate for candidate in self.gains if candidate not in chosen]
+        waiting.sort(key=self.gains.__getitem__, reverse=True)
         recut: list[Candidate] = []
         wider = self._pairs("medium")
         for parts in chosen + waiting[:10]:
@@ -131,7 +133,7 @@ class Search:
         return [
             *self._untried(self._shuffled(recut), self.tried // 3),
             *self._untried(self._shuffled(wider), self.tried // 2),
-            *(parts for parts in waiting[: self.tried // 6] if self.promises[parts] > 0),
+            *(parts for parts in waiting[: self.tried // 6] if self.gains[parts] > 0),
         ]
 
     def _shuffled(self, candidates: list[Candidate]) -> Iterator[Candidate]:

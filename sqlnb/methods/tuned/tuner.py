@@ -113,9 +113,9 @@ class Tuner:
 
     def _add_those_that_pay(self, terms: Sequence[Term]) -> None:
         regression = self.regression
-        for _ in range(2):  # the first to join change what the others promise
+        for _ in range(2):  # the first to join change what the others would gain
             waiting = [term for term in terms if term not in regression.terms]
-            shortlist = heapq.nlargest(2 * SHORTLIST, waiting, key=regression.promise)
+            shortlist = heapq.nlargest(2 * SHORTLIST, waiting, key=regression.estimated_gain)
             regression.add(regression.choose(shortlist, MOST_ADDED // 4))
 
     def _prune(self, among_columns: bool) -> None:

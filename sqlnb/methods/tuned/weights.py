@@ -69,7 +69,7 @@ class Regression:
         means = weighted.sum(axis=0)
         return max(float(np.vdot(weighted, evidence) - np.vdot(means / self.row_weights, means)), 0)
 
-    def promise(self, term: Term) -> float:
+    def estimated_gain(self, term: Term) -> float:
         """The loss that one Newton step along a term would save, with all else held still."""
         slope = float(np.vdot(term.evidence, self._residuals))
         return slope * abs(slope) / (2 * (self.variance(term.evidence) + RIDGE))
