@@ -63,16 +63,15 @@ def likelihood_ratios(snapshot: Snapshot, positive: Any) -> pd.DataFrame:
             "A tree has no counts by column, and so no likelihood ratios. See its rules."
         )
     features = [f for f in snapshot.structure.features if not isinstance(f, Numeric)]
-    chosen, parts = Decision(positive).positive_class(snapshot), []
+    chosen = Decision(positive).positive_class(snapshot)
+    parts = []
     classes = np.arange(len(snapshot.classes)) if chosen is None else np.array([chosen])
     for name, table in snapshot.tally.tables(features, snapshot.classes).items():
-        weights, values = (
-            part[table.weights.any(axis=1)] for part in (table.weights, table.values)
-        )
-        own, others = (
-            weights[:, classes],
-            (weights.sum(axis=1, keepdims=True) - weights)[:, classes],
-        )
+        is_seen = table.weights.any(axis=1)
+        weights = table.weights[is_seen]
+        values = table.values[is_seen]
+        own = weights[:, classes]
+        others = (weights.sum(axis=1, keepdims=True) - weights)[:, classes]
         counts = np.broadcast_arrays(own, own.sum(axis=0), others, others.sum(axis=0))
         named = dict(
             zip(("in_class", "class_total", "in_others", "others_total"), map(np.ravel, counts))
@@ -91,7 +90,6 @@ def likelihood_ratios(snapshot: Snapshot, positive: Any) -> pd.DataFrame:
     own, others = found["in_class"] + half, found["in_others"] + half
     own_total, others_total = found["class_total"] + 2 * half, found["others_total"] + 2 * half
     found["ratio"] = ratio(own / own_total, others / others_total)
-    margin = np.exp(
-        Z * np.sqrt((1 / own - 1 / own_total + 1 / others - 1 / others_total).clip(lower=0))
-    )
+    variance_of_log = 1 / own - 1 / own_total + 1 / others - 1 / others_total
+    margin = np.exp(Z * np.sqrt(variance_of_log.clip(lower=0)))
     return found.assign(low=found["ratio"] / margin, high=found["ratio"] * margin)

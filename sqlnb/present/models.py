@@ -14,7 +14,8 @@ from sqlnb.store.tables import class_rows, feature_rows, rule_rows
 def describe_model(name: str, card: Scorecard) -> Document:
     facts = model_facts(name, card)
     trees = [tree for tree in card.structure.features if isinstance(tree, Tree)]
-    features, left_out = facts["features"], facts["left_out"]
+    features = facts["features"]
+    left_out = facts["left_out"]
     classes = [[str(row["class"]), row["rows"], row["prior"]] for row in facts["classes"]]
     parts: list[str | Grid] = [Grid(["class", "rows", "prior"], classes, most=12)]
     if trees:
@@ -28,17 +29,14 @@ def describe_model(name: str, card: Scorecard) -> Document:
         parts += [Grid(["column", "importance", "used as"], rows, most=150)]
     else:
         size = f"{len(features):,} feature{'s' * (len(features) != 1)}"
-        shown = ["feature", "kind", "reason"] + ["weight"] * any(
-            row["weight"] != 1 for row in features
-        )
+        is_weighted = any(row["weight"] != 1 for row in features)
+        shown = ["feature", "kind", "reason"] + ["weight"] * is_weighted
         parts += [Grid(shown, [[row[key] for key in shown] for row in features], most=150)]
     if left_out:
         parts.append(Grid(["left out", "reason"], list(left_out.items())))
     if len(trees) == 1:
-        leaves_table = rule_rows(card.snapshot)[
-            ["rule", "class", "weight", "confidence"]
-        ].to_numpy()
-        rows = [[rule, label, round(weight), sure] for rule, label, weight, sure in leaves_table]
+        rules = rule_rows(card.snapshot)[["rule", "class", "weight", "confidence"]].to_numpy()
+        rows = [[rule, label, round(weight), sure] for rule, label, weight, sure in rules]
         parts.append(Grid(["if", "then", "rows", "confidence"], rows))
     summary = f"{facts['rows']:,} rows, {len(classes):,} classes, {size}"
     if stored := card.snapshot.decision.describe():

@@ -1,6 +1,5 @@
 """Leave-one-out for a fixed structure, in one query."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from sqlnb.core import specs
@@ -9,6 +8,7 @@ from sqlnb.core.snapshot import Snapshot
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.distributions import distributions_of, listed_parameters
 from sqlnb.features.expressions import Expressions
+from sqlnb.methods.naive.folds import features_are_independent
 from sqlnb.sources import RelationSource
 
 
@@ -16,8 +16,7 @@ def has_closed_form(snapshot: Snapshot) -> bool:
     """Whether a row's own share of the counts is all that changes when it is left out."""
     settings, features = snapshot.settings, snapshot.structure.features
     return (
-        isinstance(settings.feature_weights, Mapping | None)
-        and settings.dictionary == "per_feature"
+        features_are_independent(settings)
         and not settings.one_vs_all
         and all(feature.min_count == 1 for feature in features if isinstance(feature, specs.Bag))
     )
@@ -25,9 +24,11 @@ def has_closed_form(snapshot: Snapshot) -> bool:
 
 def with_scores(source: RelationSource, row: str, card: Scorecard) -> tuple[RelationSource, str]:
     """The rows with one more column, a list of scores, and that column's name."""
-    settings, features = card.snapshot.settings, card.structure.features
+    settings = card.snapshot.settings
+    features = card.structure.features
     read = Expressions(card.structure, source.header, "duckdb", strict=False)
-    one, keep = Sql("1e0"), [Sql("row_id"), Sql("own_class"), Sql("row_weight")]
+    one = Sql("1e0")
+    keep = [Sql("row_id"), Sql("own_class"), Sql("row_weight")]
     categories, bags, numbers = [], [], []
     for number, feature in enumerate(features, 1):
         entry: dict[str, Any] = {"feature": number}

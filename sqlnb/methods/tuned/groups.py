@@ -38,14 +38,15 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
     size = len(sample.labels)
     rows = np.random.default_rng(0).permutation(size)[:MOST_ROWS_SEARCHED]
     labels = sample.labels[rows]
-    unlike = 1 - np.square(np.bincount(labels) / len(rows)).sum()
+    unlike = _chance_of_differing(labels)
 
     def codes_of(name: str) -> np.ndarray:
         return group_codes(sample.frame[name].to_numpy()[rows])
 
     found = []
     for name in suspects:
-        groups, rank = codes_of(name), naming(name)
+        groups = codes_of(name)
+        rank = naming(name)
         sizes = np.bincount(groups)
         values = sample.frame[name].iloc[rows].nunique()
         # Too few repeats, or too rare a class, would agree by chance.
@@ -53,15 +54,14 @@ def find_group(sample: Sample, suspects: Iterable[str], described_by: Sequence[s
             continue
         if sizes[sizes > 1].sum() * unlike < 20:
             continue
-        if agreement(groups, labels) < (
-            LEAST_AGREEMENT_OF_PEOPLE if rank == 2 else LEAST_AGREEMENT
-        ):
+        least = LEAST_AGREEMENT_OF_PEOPLE if rank == 2 else LEAST_AGREEMENT
+        if agreement(groups, labels) < least:
             continue
         if not rank:
             others = [codes_of(other) for other in described_by if other != name]
-            steady = [agreement(groups, other) > 0.98 for other in others if other.any()]
-            are_copies = len(steady) > 2 and all(steady) and 10 * values > len(rows)
-            if not (are_copies or (any(steady) and not all(steady))):
+            unvarying = [agreement(groups, other) > 0.98 for other in others if other.any()]
+            are_copies = len(unvarying) > 2 and all(unvarying) and 10 * values > len(rows)
+            if not (are_copies or (any(unvarying) and not all(unvarying))):
                 continue
         is_measured = sample.columns[name].type == "number"
         found.append((-rank, is_measured, -values, name))
@@ -83,11 +83,15 @@ def agreement(groups: np.ndarray, labels: np.ndarray) -> float:
     if not repeated.any():
         return 0.0
     # For each row, the share of the others in its group that have another label.
-    differing = (sizes[groups] - np.bincount(cells)[cells])[repeated] / (
-        sizes[groups][repeated] - 1
-    )
-    by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
+    with_another_label = sizes[groups] - np.bincount(cells)[cells]
+    differing = with_another_label[repeated] / (sizes[groups][repeated] - 1)
+    by_chance = _chance_of_differing(labels)
     return float(np.clip(1 - differing.mean() / max(by_chance, 1e-12), 0, 1))
+
+
+def _chance_of_differing(labels: np.ndarray) -> float:
+    """That two rows drawn at random have different labels."""
+    return 1 - np.square(np.bincount(labels) / len(labels)).sum()
 
 
 def design_effect(groups: np.ndarray, labels: np.ndarray) -> float:

@@ -39,12 +39,11 @@ class Tuner:
         self,
         sample: Sample,
         candidates: Sequence[Feature],
-        wanted: Collection[str] = (),
-        groups: np.ndarray | None = None,
-        seed: int = 0,
-        bags: text.Bags | None = None,
+        wanted: Collection[str],
+        groups: np.ndarray | None,
+        seed: int,
+        bags: text.Bags,
     ) -> None:
-        bags = bags or text.Bags()
         self.sample = sample
         self.wanted = wanted
         self.seed = seed
@@ -114,10 +113,10 @@ class Tuner:
 
     def _add_those_that_pay(self, terms: Sequence[Term]) -> None:
         regression = self.regression
-        for _ in range(2):  # the first to join change what the others promise
+        for _ in range(2):  # the first to join change what the others would gain
             waiting = [term for term in terms if term not in regression.terms]
-            shortlist = heapq.nlargest(2 * SHORTLIST, waiting, key=regression.promise)
-            regression.add(regression.choose(shortlist, MOST_ADDED // 4, regression.entry))
+            shortlist = heapq.nlargest(2 * SHORTLIST, waiting, key=regression.estimated_gain)
+            regression.add(regression.choose(shortlist, MOST_ADDED // 4))
 
     def _prune(self, among_columns: bool) -> None:
         def is_optional(term: Term) -> bool:

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.specs import MISSING
 from sqlnb.evaluate.measures import Measures
+from sqlnb.evaluate.outcomes import PROPORTIONS
 from sqlnb.present.charts import Axis, Chart, Series, lines
 from sqlnb.present.document import Grid
 from sqlnb.present.numbers import decimal, interval, percent
@@ -31,7 +33,8 @@ MOST_SUBGROUPS = 50
 
 def gains(result: Measures) -> tuple[np.ndarray, np.ndarray]:
     """The share of all rows that is flagged, and the share of the positive class among them."""
-    roc, share = result.roc[result.roc["class"] == result.positive], result.prevalence
+    roc = result.roc[result.roc["class"] == result.positive]
+    share = result.prevalence
     found = roc["sensitivity"].to_numpy()
     return share * found + (1 - (share or 0)) * roc["false_positive_rate"].to_numpy(), found
 
@@ -75,7 +78,7 @@ def threshold_table(result: Measures, prevalence: float) -> Grid:
         [
             f"{row['threshold']:g}",
             round(row["flagged"]),
-            *(percent(row[name]) for name in ("sensitivity", "specificity", "ppv", "npv")),
+            *(percent(row[name]) for name in PROPORTIONS),
             f"{row['lift']:,.1f}",
         ]
         for row in map(result.at_threshold, plausible)
@@ -96,7 +99,7 @@ def subgroup_table(result: Measures) -> tuple[Grid, int]:
         shares = {"prevalence": "prevalence", "sensitivity": "sensitivity", "ppv": "PPV"}
     rows = [
         [
-            ", ".join("(missing)" if pd.isna(row[key]) else str(row[key]) for key in keys),
+            ", ".join(MISSING if pd.isna(row[key]) else str(row[key]) for key in keys),
             row["rows"],
             *(percent(row[name]) for name in shares),
             decimal(row["auc"]),
