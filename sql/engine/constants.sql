@@ -39,15 +39,16 @@ case when len(__nb_ballast) is not distinct from strlen(__nb_nothing) then {{ ex
 {% macro item(width, start, place) %}{{ list_name(width) }}[{% if start %}{{ start | integer }} + {% endif %}{{ place }}]{% endmacro %}
 
 {# Each vocabulary has a run of buckets, as many as it has values. The table is filled when the
-   query runs, since `hash` may change from one DuckDB to the next. #}
+   query runs, since `hash` may change from one DuckDB to the next. It also follows a collation. #}
 {% macro hash_table(vocabularies, type) -%}
+{% set key = engine.bytewise(word("value")) if type == "varchar" else word("value") %}
 {% set sizes = vocabularies | map("length") | list %}
 (
             select {'known': list_select(list(known), list_grade_up(list(bucket), 'asc')), 'places': list_select(list(places), list_grade_up(list(bucket), 'asc'))}
             from (
                 select bucket, list(value) as known, list(place) as places
                 from (
-                    select unnest(listed) as value, generate_subscripts(listed, 1) as place, {{ bucket(word("value"), word("start"), word("size")) }} as bucket
+                    select unnest(listed) as value, generate_subscripts(listed, 1) as place, {{ bucket(key, word("start"), word("size")) }} as bucket
                     from (select *, len(listed) as size, sum(size) over (rows unbounded preceding) - size as start
                           from (select unnest(from_json(json, '[["{{ word(type) }}"]]')) as listed from (values ({{ vocabularies | json | string }})) as written(json)))
                 )

@@ -88,7 +88,7 @@ select * from ({{ tokens }}) as any_tokens
 {# The runs with spaces between them. Most text is simple, and blanking its separators takes a
    fraction of the time. #}
 {% macro spaced(x, cut_up) -%}
-{% set narrow = engine.translate(engine.fold_case(engine.compose(x)), characters.WIDE, characters.NARROW) %}
+{% set narrow = engine.translate(engine.fold_case(engine.compose(engine.without_nul(x))), characters.WIDE, characters.NARROW) %}
 {% set found = engine.matches_of(narrow, characters.RUN) %}
 case
             when {{ is_simple(x) }} then {{ engine.replace_all(engine.fold_case(x), characters.BETWEEN_RUNS, " ") }}

@@ -340,3 +340,8 @@ class CountColumns(Bag):
     @property
     def columns(self) -> tuple[str, ...]:
         return self.members
+
+
+def parts_of(feature: Feature) -> tuple[Feature, ...]:
+    """What a combination is made of; or else the feature alone."""
+    return feature.parts if isinstance(feature, Interaction | Cross) else (feature,)

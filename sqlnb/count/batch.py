@@ -59,7 +59,8 @@ def make_batch(name: str, tally: Tally, preview: Preview, unlabelled: int) -> Ba
 
 def report_count(source: Source, structure: Structure, counted: Counted, preview: Preview) -> None:
     """Refuse labels that cannot be right, and say what was not counted."""
-    target, labels = structure.target, list(counted.classes["class"].unique())
+    target = structure.target
+    labels = list(counted.classes["class"].unique())
     if not labels:
         raise no_rows(source, target.name, source.size)
     refuse_near_duplicates(target, labels, source.header)

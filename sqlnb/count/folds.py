@@ -36,7 +36,8 @@ class _Part:
     def __init__(
         self, frame: pd.DataFrame, columns: list[str], combine: Combine, last: int, earlier: bool
     ) -> None:
-        names, amounts = columns[: columns.index("n")], columns[columns.index("n") :]
+        names = columns[: columns.index("n")]
+        amounts = columns[columns.index("n") :]
         frame = frame[frame["fold"] >= 0]
         self.keys = frame[names].drop_duplicates(ignore_index=True)
         numbered = frame[["fold", *amounts]].assign(key=frame.groupby(names, sort=False).ngroup())

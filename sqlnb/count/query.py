@@ -40,7 +40,11 @@ def count_sql(
     row_weight = None if weight is None else read.weight(weight)
     row_fold = None if fold is None else read.kept(fold)
     keep = [name for name in (label.key, row_fold, row_weight) if name]
-    categories, crosses, bags, amounts, numbers = [], [], [], [], []
+    categories = []
+    crosses = []
+    bags = []
+    amounts = []
+    numbers = []
     for feature in read.structure.features:
         entry: dict[str, Any] = {"feature": feature.name}
         if isinstance(feature, specs.Numeric):
@@ -93,16 +97,19 @@ def count_sql(
 
 def _bag(read: Expressions, feature: specs.Text | specs.Tags, keep: list[Sql]) -> dict[str, Any]:
     """The rows to count and, if they are not tokens yet, how to cut them up."""
-    sql, source = macros("features/tokens.sql", read.dialect), Sql("counted_rows")
+    sql = macros("features/tokens.sql", read.dialect)
+    source = Sql("counted_rows")
     if not isinstance(feature, specs.Text):
         return {"rows": read.token_rows(feature, source, keep), "cut_up": None, "vocabulary": None}
     if feature.has_pieces:
-        rows, cut_up = read.word_rows(feature, source, keep), sql.piece_rows
+        rows = read.word_rows(feature, source, keep)
+        cut_up = sql.piece_rows
     elif feature.tokens == "words" and feature.ngrams == 1 and not feature.distinct:
         rows = sql.stretch_rows(source, read.document(feature), keep)
         cut_up = partial(sql.words_in, feature)
     else:
-        rows, cut_up = read.token_rows(feature, source, keep), None
+        rows = read.token_rows(feature, source, keep)
+        cut_up = None
     return {"rows": rows, "cut_up": cut_up, "vocabulary": feature.vocabulary}
 
 

@@ -151,7 +151,8 @@ def check_readable(
     if weight is not None:
         read.weight(weight)
     if read.checks:
-        chain, last = read.steps.render(source.table), read.steps.last
+        chain = read.steps.render(source.table)
+        last = read.steps.last
         found = source.fetch(
             render("count/check.sql", source.dialect, chain=chain, last=last, checks=read.checks)
         )

@@ -179,7 +179,8 @@ class Steps:
                 mentions[alias] = _mentioned(expression, depth)
                 depth[alias] = 1 + max(map(depth.__getitem__, mentions[alias]), default=0)
                 layers[depth[alias]][alias] = expression
-        sql, needed = macros("engine/steps.sql"), _mentioned(result, depth)
+        sql = macros("engine/steps.sql")
+        needed = _mentioned(result, depth)
         calls = [Call(result, sorted(needed), {})]
         for _, layer in sorted(layers.items(), reverse=True):
             if made := {alias: x for alias, x in layer.items() if alias in needed}:

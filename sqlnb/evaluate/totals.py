@@ -25,7 +25,7 @@ EXACT_SCORES = 500_000
 SCORE_STEPS = 100_000
 MOST_CLUSTERS = 1_000
 _FEWEST_CLUSTERS = 50
-_SCORE_RANGE = 13  # of the scale on which totals.sql rounds
+_SCORE_RANGE = 13  # of the scale on which passes.sql rounds
 _ROUGHEST = 50  # steps to each unit of that scale
 
 _HASHES = 2**31  # so many that no two clusters share one
@@ -101,8 +101,10 @@ class Totals:
 def fetch_totals(
     scored: Scored, snapshot: Snapshot, decision: Decision, breakdown: Breakdown
 ) -> Totals:
-    source, outcome = scored.rows, scored.outcome()
-    read, probabilities = outcome.terms.read, outcome.probabilities
+    source = scored.rows
+    outcome = scored.outcome()
+    read = outcome.terms.read
+    probabilities = outcome.probabilities
     label = read.group_key(snapshot.structure.target.column)
     actual = read.class_place(snapshot.classes)
     positive = decision.positive_class(snapshot)
@@ -171,7 +173,8 @@ class _Plan:
         if self._breakdown.fold is not None:
             parts.append([_FOLD])
             most = max(most, self._breakdown.folds)
-        steps, part_steps = self._steps(1), self._steps(most)
+        steps = self._steps(1)
+        part_steps = self._steps(most)
         return Pass("all", True, parts, steps, None if part_steps == steps else part_steps)
 
     def by_cluster(self) -> Pass:

@@ -93,7 +93,7 @@ class Expressions(Readings):
 
     def unless_left_out(self, feature: Feature, term: Sql) -> Sql:
         """A field that a struct lacks reads as NULL, but is no evidence even where NULL is."""
-        parts = getattr(feature, "parts", (feature,))
+        parts = specs.parts_of(feature)
         if not self.steps.is_expression or not any(
             getattr(p, "missing_is_value", False) for p in parts
         ):
@@ -106,7 +106,8 @@ class Expressions(Readings):
 
     def measure(self, feature: specs.Numeric) -> Sql:
         """The number whose moments a distribution counts; NULL outside its support."""
-        distribution, x = self.distribution(feature), self.reading(feature.column)
+        distribution = self.distribution(feature)
+        x = self.reading(feature.column)
         if distribution.supports(x) == "true" and distribution.measure(x) == x:
             return x
         return self.steps.define(
@@ -172,7 +173,8 @@ class Expressions(Readings):
         return self.engine.item(self.engine.strings(feature.values), code)
 
     def condition(self, test: specs.Condition) -> Sql:
-        column, members = self.structure.column[test.column], None
+        column = self.structure.column[test.column]
+        members = None
         if test.among is not None and column.type == "text":
             members = list(map(self.quote.string, test.among))
         elif test.among is not None:

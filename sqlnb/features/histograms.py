@@ -19,7 +19,7 @@ MOST_CATEGORIES = 1_000
 
 def with_histograms(structure: Structure, sample: Preview) -> Structure:
     """A histogram for each column, unless the model takes it only as categories, and counts all."""
-    parts = [part for f in structure.features for part in getattr(f, "parts", (f,))]
+    parts = [part for f in structure.features for part in specs.parts_of(f)]
     cut = {part.column for part in parts if isinstance(part, specs.Binned)}
     counted = {
         feature.column

@@ -116,7 +116,8 @@ class Readings:
         column = self._as_sourced(self.structure.column[feature.column])
         if not isinstance(feature, Text) or feature.tokens == "alphanumeric" or column.rewrites:
             return self.reading(feature.column)
-        text, missing = self.written(column), column.missing or ("",)
+        text = self.written(column)
+        missing = column.missing or ("",)
         before, after = limits.long_text_message(column.name)
         too_long = self._read.refusal(
             self._read.length(text), f"sqlnb: {before}", after, self.steps.is_expression
@@ -212,7 +213,8 @@ class Readings:
         return self.engine.trim(text) if column.trim else text
 
     def _number(self, column: Column) -> Sql:
-        number, markers = self._parsed(column), _numbers_among(column.missing)
+        number = self._parsed(column)
+        markers = _numbers_among(column.missing)
         if self._family(column) == "integer" and not markers:
             return number
         return self.steps.define("values_read", "number", self._read.finite(number, markers))
@@ -222,7 +224,8 @@ class Readings:
         if not self.needs_parsing(column):
             plain = self._read.number(self.raw(column.name), family)
             return self.steps.define("readings", "plain", plain)
-        x, absent = self.kept(column.name), self._spellings((*MISSING_SPELLINGS, *column.missing))
+        x = self.kept(column.name)
+        absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
         parsed = self._read.parsed(
             x, family, column, absent, self._refusal(self._read.CLEANED, column)
         )
@@ -245,7 +248,8 @@ class Readings:
         return truth
 
     def _time(self, column: Column) -> Sql:
-        define, sql = self.steps.define, macros("features/dates.sql", self.dialect)
+        define = self.steps.define
+        sql = macros("features/dates.sql", self.dialect)
         seconds = define("readings", "plain", self.engine.seconds(self.raw(column.name)))
         if not self.needs_parsing(column):
             return define("values_read", "time", sql.in_range(seconds))

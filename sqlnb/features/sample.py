@@ -15,7 +15,6 @@ from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
 from sqlnb.features.fingerprints import row_hashes
 from sqlnb.features.profile import Profile
-from sqlnb.features.tokens import split_tags
 from sqlnb.sources import RelationSource, Source
 
 SAMPLE_ROWS = 10_000  # a source of up to five times as many is taken whole
@@ -40,7 +39,8 @@ class Sample:
 
     def profile(self, name: str) -> Profile:
         """A column's values, weighted as they are in the whole source."""
-        values, weights = self.frame[name].to_numpy(), self.weights * self.expansion
+        values = self.frame[name].to_numpy()
+        weights = self.weights * self.expansion
         return Profile.of(self.columns[name], values, np.ones(len(values)), weights, False)
 
 
@@ -57,14 +57,6 @@ class Preview:
     def frame(self) -> pd.DataFrame:
         columns = {name: pd.Series(x, dtype=x.dtype) for name, x in self.readings.items()}
         return pd.DataFrame(columns, index=range(len(self.labels)))
-
-    def as_source(self, structure: Structure) -> pd.DataFrame:
-        """A frame that the model reads as these same rows."""
-        frame = self.frame()
-        for column in structure.columns:
-            if column.type == "list":
-                frame[column.name] = frame[column.name].map(split_tags)
-        return frame if structure.columns else frame.assign(row=1)
 
     def centres(self) -> dict[str, float]:
         """A typical value of each numeric feature."""
@@ -138,7 +130,8 @@ def preview(
         "features/preview.sql", source.dialect, chain=chain, last=read.steps.last, outputs=outputs
     )
     found = dict(zip(outputs, source.arrays(sql)))
-    labels, weights = found[roles[0]], found[roles[1]].astype(float)
+    labels = found[roles[0]]
+    weights = found[roles[1]].astype(float)
     kept = pd.notna(labels) & (weights > 0)
     if source.dialect != "duckdb" and structure.target.column.type == "number":
         labels = np.array([label and respell(label) for label in labels], dtype=object)

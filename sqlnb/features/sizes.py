@@ -41,7 +41,7 @@ def refuse_huge_features(
     categories = dict.fromkeys(
         part.column
         for feature in structure.features
-        for part in getattr(feature, "parts", [feature])
+        for part in specs.parts_of(feature)
         if isinstance(part, specs.Categorical)
     )
     suspects = [

@@ -85,7 +85,8 @@ def _within(cuts: tuple[float, ...], spike: float | None) -> list[float]:
 
 def quantiles(density: Density) -> np.ndarray:
     """Classes x points: equally likely values of a number in each class, near enough."""
-    mean, spread = density.means[:, None], np.sqrt(density.variances)[:, None]
+    mean = density.means[:, None]
+    spread = np.sqrt(density.variances)[:, None]
     match density.feature.distribution:
         case "lognormal":  # its moments are those of the logarithm
             return np.exp(mean + spread * _NORMAL_SCORES)
@@ -99,7 +100,8 @@ def quantiles(density: Density) -> np.ndarray:
 
 def as_sources(card: Scorecard, names: Iterable[str]) -> Scorecard:
     """The same scorecard, reading some derived columns from the rows instead of computing them."""
-    structure, chosen = card.structure, set(names)
+    structure = card.structure
+    chosen = set(names)
     plain = [Column(c.name, "number") for c in structure.derived if c.name in chosen]
     structure = replace(
         structure,

@@ -79,8 +79,10 @@ def _of_whole_parts(
     feature: specs.Feature, categories: Sequence[Iterable[str]]
 ) -> Iterator[tuple[int, Cell]]:
     """In a cross, each value of a column may be a category."""
-    for number, (part, names) in enumerate(zip(getattr(feature, "parts", ()), categories), 1):
-        for name in names if isinstance(part, specs.Categorical) else ():
+    for number, (part, names) in enumerate(zip(specs.parts_of(feature), categories), 1):
+        if not isinstance(part, specs.Categorical):
+            continue
+        for name in names:
             is_missing = part.missing_is_value and name == specs.MISSING
             yield (
                 number,
@@ -91,7 +93,7 @@ def _of_whole_parts(
 def _cells(feature: specs.Feature) -> list[tuple[int, Cell]]:
     if isinstance(feature, specs.Rule):
         return list(_of_rule(feature))
-    parts = feature.parts if isinstance(feature, specs.Interaction | specs.Cross) else (feature,)
+    parts = specs.parts_of(feature)
     return [(number, cell) for number, part in enumerate(parts, 1) for cell in _of_column(part)]
 
 

@@ -60,7 +60,8 @@ def _reference(name: str) -> str:
 
 def _schema_name(folder: Path, stem: str, text: str) -> str:
     """schema.yml, unless the folder has one of the user's own, or of another model's."""
-    usual, heading = folder / "schema.yml", text.splitlines()[0].encode()
+    usual = folder / "schema.yml"
+    heading = text.splitlines()[0].encode()
     is_free = not usual.exists() or usual.read_bytes().splitlines()[:1] == [heading]
     own = f"{stem}_schema.yml"
     return usual.name if is_free and not (folder / own).exists() else own

@@ -25,7 +25,9 @@ class Outcome:
     """The steps after the sums. Classes are numbered from 1 in the SQL."""
 
     def __init__(self, terms: Terms, sums: list[Sql]) -> None:
-        self.terms, self.steps, self.sql = terms, terms.steps, terms.sql
+        self.terms = terms
+        self.steps = terms.steps
+        self.sql = terms.sql
         self.log_scores = self._linked(sums)
         self.scores = self._or_priors(self.log_scores)
         self._highest = self.steps.define("peaks", "highest", self._greatest(self.scores))

@@ -33,7 +33,8 @@ class Densities:
         parabolas = [density.parabolas() for density in versions] if self._is_relative else [None]
         if any(found is None for found in parabolas):
             return self._in_full(versions)
-        read, coefficients = self._read, np.transpose(np.array(parabolas), (1, 2, 0))
+        read = self._read
+        coefficients = np.transpose(np.array(parabolas), (1, 2, 0))
         centre = self._number(np.array([density.means[0] for density in versions]))
         is_gathered = (
             len(coefficients) > MOST_CLASSES_APART

@@ -138,7 +138,8 @@ def _values(card: Scorecard, column: Column) -> tuple[pd.DataFrame, list[Any]]:
     rows = [(column.name_of(x), *[x if column.type != "text" else np.nan] * 2) for x in probes]
     # Where each value is counted by itself, no training row is in a range and not among them.
     if cuts and not any(isinstance(term.feature, specs.Categorical) for term in card.terms):
-        lowers, uppers = [-np.inf, *cuts], [*cuts, np.inf]
+        lowers = [-np.inf, *cuts]
+        uppers = [*cuts, np.inf]
         inside = examples(column, ranges, ranges.values)
         inside = [np.nextafter(x, np.inf) if x in probes else x for x in inside]
         rows += zip(ranges.values, lowers, uppers)

@@ -46,13 +46,16 @@ def explain_sql(
     outcome: Outcome, source: Sql, top: Sql | None, decision: Decision, keep: Sql | None = None
 ) -> Sql:
     """`keep` is the input columns that come first in the result, each followed by a comma."""
-    terms, read, [card] = outcome.terms, outcome.terms.read, outcome.terms.cards
+    terms = outcome.terms
+    read = outcome.terms.read
+    [card] = outcome.terms.cards
     keys = read.steps.define("readings", "keys", macros("score/reasons.sql").keys(keep or Sql("")))
     best = outcome.choice(card.snapshot, decision)
     second = outcome.next_best([best])
     is_reordered = read.steps.has_joins
     if card.link == "average":
-        template, values = "score/explain_trees.sql", path_values(card, read)
+        template = "score/explain_trees.sql"
+        values = path_values(card, read)
     else:
         reasons = Reasons(terms, [best, second], partial(reason, card.structure))
         is_reordered |= bool(reasons.bags)

@@ -44,7 +44,8 @@ def join_sql(
 
     `tables` has the name of each of `TABLES`.
     """
-    structure, settings = card.structure, card.snapshot.settings
+    structure = card.structure
+    settings = card.snapshot.settings
     read = Expressions(structure, header, "duckdb", strict=True)
     inputs = _inputs(read)
     names = output_names(card.snapshot, output)
@@ -117,7 +118,8 @@ def _inputs(read: Expressions) -> Inputs:
                     if cell.equals is not None
                 }
     for name in inputs.readings:
-        column, reading = read.structure.column[name], read.reading(name)
+        column = read.structure.column[name]
+        reading = read.reading(name)
         is_text = column.type == "text"
         text = read.name_of(column, reading) if is_text or name in named else None
         inputs.readings[name] = text, None if is_text else reading

@@ -59,7 +59,9 @@ class Lookups:
 
     def value(self, table: Stacked) -> Addends:
         """For a feature of which a row has one value."""
-        feature, read, nowhere = table.feature, self._read, Sql(table.nowhere)
+        feature = table.feature
+        read = self._read
+        nowhere = Sql(table.nowhere)
         if not isinstance(feature, specs.Categorical | specs.Cross):
             return self._listed(table, first_of(read.code(feature), nowhere))
         if len(table.values) > self._longest_list:
@@ -118,7 +120,8 @@ class Lookups:
         return self._steps.folded(self._engine.doubles(scores))
 
     def _listed(self, table: Stacked, place: Sql) -> Addends:
-        steps, columns = self._steps, table.with_nowhere
+        steps = self._steps
+        columns = table.with_nowhere
         lists = list(columns.values())
         if self._fold is not None:
             place = self._sql.place_in(self._fold, table.nowhere, place)
@@ -136,7 +139,8 @@ class Lookups:
         return {k: self._sql.or_nothing(define(step, "term", x)) for k, x in addends.items()}
 
     def _joined(self, table: Stacked, value: Sql, column: Column) -> Joined:
-        sql, name = self._sql, self._steps.name("vocabulary")
+        sql = self._sql
+        name = self._steps.name("vocabulary")
         keys = self._read.keys(column, table.values)
         lists = list(map(self._engine.doubles, table.columns.values()))
         folds = len(table.scores) if self._fold else None
@@ -153,8 +157,12 @@ class Lookups:
         return is_held and is_light and self._fold is None
 
     def _joined_tokens(self, feature: specs.Text | specs.Tags, table: Stacked) -> Addends:
-        read, sql, steps, fold = self._read, self._sql, self._steps, self._fold
-        vocabulary, document = self.token_vocabulary(table), read.document(feature)
+        read = self._read
+        sql = self._sql
+        steps = self._steps
+        fold = self._fold
+        vocabulary = self.token_vocabulary(table)
+        document = read.document(feature)
         keys = [document]
         if isinstance(feature, specs.Tags):  # lists are compared in the session's collation
             exact = self._engine.bytewise(self._engine.list_as_text(document))
@@ -162,7 +170,8 @@ class Lookups:
         rows = steps.step_of(keys[-1])
         keys += [] if fold is None else [fold]
         documents = sql.distinct_rows(keys, rows)
-        name, step = steps.name("token_scores"), steps["lookups"]
+        name = steps.name("token_scores")
+        step = steps["lookups"]
         if feature.has_pieces:
             words = read.word_rows(feature, documents, keys)
             step.tables[name] = sql.piece_scores(words, vocabulary, keys, fold)
@@ -180,7 +189,8 @@ def _longest_list(read: Expressions, cards: Sequence[Scorecard]) -> float:
     if read.dialect != "duckdb":
         return LONGEST_LIST
     sizes = np.sort([len(term.values) for term in cards[0].terms if isinstance(term, Table)])
-    per_value, most = len(cards[0].classes) * len(cards), MOST_WRITTEN
+    per_value = len(cards[0].classes) * len(cards)
+    most = MOST_WRITTEN
     if read.steps.has_constants:
         per_value, most = per_value + NUMBERS_PER_KEY, MOST_CONSTANTS
     return sizes[np.cumsum(sizes) * per_value <= most].max(initial=LONGEST_LIST)

@@ -41,7 +41,9 @@ class Splices:
 
 def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     """The statements that create them."""
-    snapshot, sql, splices = card.snapshot, macros("score/macros.sql"), Splices()
+    snapshot = card.snapshot
+    sql = macros("score/macros.sql")
+    splices = Splices()
     stored = snapshot.decision
     label_type = card.structure.target.sql_type
     positive = stored.positive_class(snapshot)
@@ -66,7 +68,8 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     labelled = splices.add(sql.source_text(card.structure.text_columns))
     evaluate = _evaluation(card, outcome, choice, labelled, decision.place)
     # It adds steps to those that the three share, and so comes last.
-    top, keep = splices.add(sql.top_number()), splices.add(sql.kept_columns())
+    top = splices.add(sql.top_number())
+    keep = splices.add(sql.kept_columns())
     explain = explain_sql(outcome, source, top, decision, keep)
     return sql.definitions(schema, _score(card), *map(splices.pieces, (predict, explain, evaluate)))
 
@@ -79,7 +82,8 @@ def _outcome(card: Scorecard, *, is_expression: bool = False) -> Outcome:
 
 def _score(card: Scorecard) -> Sql:
     """The body of the scalar macro. Its struct keeps a prefix, so that it unnests as `predict`."""
-    sql, outcome = macros("score/macros.sql"), _outcome(card, is_expression=True)
+    sql = macros("score/macros.sql")
+    outcome = _outcome(card, is_expression=True)
     outputs = output_columns(card.snapshot, outcome, Output().or_stored(card.snapshot))
     names = [column.name for column in card.structure.columns]
     return outcome.steps.nested(sql.struct(outputs), sql.completed_row(names))
@@ -87,7 +91,8 @@ def _score(card: Scorecard) -> Sql:
 
 def _evaluation(card: Scorecard, outcome: Outcome, choice: Sql, source: Sql, positive: Sql) -> Sql:
     """The label is read from the scored rows, by steps of its own."""
-    sql, target = macros("score/macros.sql"), card.structure.target.column
+    sql = macros("score/macros.sql")
+    target = card.structure.target.column
     weight = card.snapshot.settings.sample_weight
     rows = source if weight is None else sql.with_column(source, weight)
     chain = outcome.steps.render(rows, carry=True)

@@ -71,7 +71,8 @@ def predict_sql(
 
 def finish(snapshot: Snapshot, outcome: Outcome, source: Sql, output: Output) -> Sql:
     """The whole query, once the steps up to the probabilities are in place."""
-    read, steps = outcome.terms.read, outcome.steps
+    read = outcome.terms.read
+    steps = outcome.steps
     outputs = output_columns(snapshot, outcome, output)
     if read.header is not None:
         refuse_clashes(read.header, list(outputs))

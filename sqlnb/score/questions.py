@@ -63,7 +63,8 @@ def _gains(card: Scorecard, findings: Findings, now: np.ndarray) -> dict[str, fl
     columns = {name: pd.Series(each.values) for name, each in answers.items()}
     rows = pd.DataFrame(dict(findings.frame(longest).items()) | columns)
     found, scores = scores_by_class(card, rows, lambda feature: (asked(feature) or [""])[0])
-    rows_of, gains = found.groupby("feature").indices, {}
+    rows_of = found.groupby("feature").indices
+    gains = {}
     for name in answers.keys() & rows_of.keys():
         added = np.zeros((longest, len(now)))
         np.add.at(added, found["row"].to_numpy(int)[rows_of[name]], scores[rows_of[name]])
@@ -107,7 +108,8 @@ def _fineness(view: View) -> int:
 
 
 def _counted(card: Scorecard, name: str, view: View) -> Answers:
-    counts, draws = view.counts, 1.0
+    counts = view.counts
+    draws = 1.0
     commonest = np.argsort(-counts.weights.sum(axis=1), kind="stable")[:MOST_ANSWERS]
     weights = counts.weights[commonest] + card.snapshot.settings.alpha
     if isinstance(view.feature, specs.Bag):

@@ -92,7 +92,8 @@ class Reasons:
         return self._values(subject_columns(self.read.structure, feature))
 
     def _values(self, names: Sequence[str]) -> Sql:
-        sql, named = macros("score/reasons.sql"), []
+        sql = macros("score/reasons.sql")
+        named = []
         for column in (self.read.structure.column[name] for name in names):
             reading = self.read.reading(column)
             is_time = column.type == "time"

@@ -24,7 +24,8 @@ class Stacked:
     @classmethod
     def of(cls, versions: Sequence[Table], *, is_relative: bool) -> Stacked:
         """Over one vocabulary. Relative scores are less the first class's."""
-        values, each = versions[0].values, [table.scores for table in versions]
+        values = versions[0].values
+        each = [table.scores for table in versions]
         if not all(np.array_equal(table.values, values) for table in versions[1:]):
             values = pd.unique(np.concatenate([table.values for table in versions]))
             # A value that a fold never saw is at -1, which is its row for unseen values.

@@ -44,7 +44,9 @@ def nodes(
 
     The tallies are kept apart by the column `fold`, if there is one.
     """
-    sql, snapshot, structure = macros("score/training.sql"), card.snapshot, card.structure
+    sql = macros("score/training.sql")
+    snapshot = card.snapshot
+    structure = card.structure
     coded = [feature for feature in structure.features if isinstance(feature, Coded)]
     counts = CountsInSql(
         sql.class_weights(tables["classes"]),

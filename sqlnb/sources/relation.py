@@ -72,7 +72,10 @@ class RelationSource(Source):
         draw: Callable[[float], Relation] | None = None,
         files: FileTable | None = None,
     ) -> None:
-        self.relation, self.con, self.files, self._draw = relation, con, files, draw
+        self.relation = relation
+        self.con = con
+        self.files = files
+        self._draw = draw
         declared = {field.name for field in header.fields if field.is_category}
         fields = (
             replace(f, is_category=True) if f.name in declared else f for f in fields_of(relation)
@@ -101,11 +104,10 @@ class RelationSource(Source):
 
     def lazy(self, sql: Sql, needs: object = None) -> Relation:
         with self.running():
-            text = sql
             result = (
-                plan_over(self.relation, str(self.table), text)
+                plan_over(self.relation, str(self.table), sql)
                 if self.con is None
-                else plan(self.con, text)
+                else plan(self.con, sql)
             )
         assert result is not None  # it is a query
         # Frames and temporary files last as long as their owners do, so the result holds those.

@@ -68,7 +68,8 @@ def find_place(con: Connection, name: str) -> Place:
 
 def model_names(con: Connection) -> list[str]:
     """The current database's models, and then those of attached ones, as database.name."""
-    here, models = new_place(con, "").database, []
+    here = new_place(con, "").database
+    models = []
     for place in schemas(con):
         try:
             if format_version(con, place) is not None:

@@ -86,7 +86,8 @@ def require_same_structure(name: str, mine: Structure, theirs: Structure) -> Non
             for feature in structure.features
         }
 
-    ours, others = reading(mine), reading(theirs)
+    ours = reading(mine)
+    others = reading(theirs)
     for part in ours | others:
         if ours.get(part) != others.get(part):
             raise ModelError(

@@ -16,14 +16,16 @@ from sqlnb.store.store import Store
 
 
 def forget_batch(store: Store, name: str) -> None:
-    snapshot, entries = store.read_snapshot(), store.ledger.entries()
+    snapshot = store.read_snapshot()
+    entries = store.ledger.entries()
     _require_batch(store, entries, name)
     _rewrite(store, snapshot, _with_members(entries, [name]), [])
 
 
 def forget_rows(store: Store, structure: Structure, rows: Batch, name: str | None) -> None:
     """Take rows away from the batch that they came in: the one named, or else the one found."""
-    snapshot, entries = store.read_snapshot(), store.ledger.entries()
+    snapshot = store.read_snapshot()
+    entries = store.ledger.entries()
     require_same_structure(store.name, snapshot.structure, structure)
     if name is not None:
         _require_batch(store, entries, name)

@@ -160,7 +160,8 @@ class Store:
     def read_for(self, other: Store) -> tuple[Snapshot, list[Batch]]:
         """The whole model, to go into another store. Row hashes never leave their database."""
         with self._reader() as reader:
-            snapshot, batches = reader.snapshot(), self.ledger.read()
+            snapshot = reader.snapshot()
+            batches = self.ledger.read()
         is_here = other.place.database == self.place.database and (
             other.con is self.con or self.revision(other.con) == reader.info["revision"]
         )

@@ -26,7 +26,8 @@ TABLES = SUMMARY_TABLES + LEDGER_TABLES
 
 
 def summary_rows(card: Scorecard, revision: str) -> dict[str, pd.DataFrame]:
-    structure, decision = card.structure, card.snapshot.decision
+    structure = card.structure
+    decision = card.snapshot.decision
     info = {
         "made_by": MAKER,
         "format_version": FORMAT_VERSION,
@@ -72,7 +73,8 @@ def feature_rows(card: Scorecard) -> pd.DataFrame:
 
 
 def class_rows(card: Scorecard) -> pd.DataFrame:
-    classes, sizes = card.classes, card.snapshot.tally.classes
+    classes = card.classes
+    sizes = card.snapshot.tally.classes
     rows = dict(zip(sizes["class"], sizes["n"]))
     return pd.DataFrame({
         "position": np.arange(1, len(classes) + 1),
@@ -129,9 +131,11 @@ def _with_infinities(logs: np.ndarray) -> np.ndarray:
 
 def rule_rows(snapshot: Snapshot) -> pd.DataFrame:
     """Each rule, or each leaf of a single tree, with the class that it points to."""
-    total, rows = snapshot.tally.classes["weight"].sum(), []
+    total = snapshot.tally.classes["weight"].sum()
+    rows = []
     for name, text, weights, _ in method_of(snapshot).rules(snapshot):
-        best, weight = weights.max(), weights.sum()
+        best = weights.max()
+        weight = weights.sum()
         label = snapshot.classes[weights.argmax()] if weight else None
         rows.append((name, text, label, weight, best / total, best / weight if weight else None))
     return pd.DataFrame(

@@ -139,3 +139,10 @@ def test_too_many_values_are_refused_before_they_are_counted(con, monkeypatch, c
     con.execute(f"create table t as select {column} as x, i % 3 as y from range(10000) r(i)")
     with pytest.raises(sqlnb.LimitError, match='"x" has more than 1,000 distinct values'):
         sqlnb.fit("t", "y", con=con, **options)
+
+
+def test_a_nul_parts_words_in_counting_and_in_scoring_alike():
+    rows = pd.DataFrame({"note": ["a\0b 好 c", "a\0d 好 e"] * 5, "y": [0, 1] * 5})
+    model = sqlnb.fit(rows, "y", method="naive", kinds={"note": "text"})
+    assert model.verify(rows).ok
+    assert model.predict(rows).df()["prediction"].tolist() == [0, 1] * 5

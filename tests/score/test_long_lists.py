@@ -41,7 +41,7 @@ def fitted(con=None, **options):
 @pytest.mark.parametrize("room", [lookups.MOST_CONSTANTS, 65_000], ids=["held", "partly joined"])
 def test_long_vocabularies_score_as_the_reference_does(unseen, room, monkeypatch):
     monkeypatch.setattr(lookups, "MOST_CONSTANTS", room)
-    con = duckdb.connect().execute("set default_collation = 'nocase'")
+    con = duckdb.connect()
     model, rows = fitted(con, unseen=unseen), drawn(300, 1, values=3_500)
     rows.loc[::7, ["code", "name", "note"]] = None
     rows.loc[1::7, "name"] = " " + rows["name"].str.replace("é ", "e\u0301\u00a0")
@@ -50,6 +50,16 @@ def test_long_vocabularies_score_as_the_reference_does(unseen, room, monkeypatch
     explained = model.explain(rows).df().groupby("row")["evidence"].sum()
     second, best = np.sort(shares(model.predict(rows)), axis=1)[:, -2:].T
     assert_close(explained, np.log(best / second))
+
+
+@pytest.mark.parametrize("collation", ["nocase", "noaccent"])
+def test_long_vocabularies_ignore_the_collation_of_the_session(collation):
+    rows = drawn(12_000, 0)
+    rows["note"] = rows["note"].str.replace("w", "é")
+    model = sqlnb.fit(rows, "y", method="naive", kinds=KINDS, exclude="id")
+    expected = shares(model.predict(rows[:300]))
+    model.con.execute(f"set default_collation = '{collation}'")
+    assert_close(shares(model.predict(rows[:300])), expected)
 
 
 @pytest.mark.parametrize("source", ["arrow", "dataset", "filtered", "files"])

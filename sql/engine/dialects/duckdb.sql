@@ -17,12 +17,14 @@
 {% macro replace_all(text, regex, new) %}regexp_replace({{ text }}, {{ engine.pattern(regex) }}, {{ new | string }}, 'g'){% endmacro %}
 {# Unicode's composed normal form, NFC. #}
 {% macro compose(text) %}nfc_normalize({{ text }}){% endmacro %}
+{# That would end at a NUL. #}
+{% macro without_nul(text) %}replace({{ text }}, chr(0), ' '){% endmacro %}
 {% macro compose_each(texts) %}{{ engine.each(texts, word("__nb_item"), engine.compose(word("__nb_item"))) }}{% endmacro %}
 {# A quick test that only ASCII without padding passes. It names the text an odd number of times:
    DuckDB hashes expressions by XOR, and planning is quadratic in those that collide. #}
 {% macro is_plain(text) %}({{ text }} is not null and length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
 {# The same for a few rows. It is slower to run, and much quicker to plan. #}
-{% macro needs_cleaning(text) %}regexp_matches({{ text }}, '^ | $|[^ -~]'){% endmacro %}
+{% macro needs_cleaning(text) %}regexp_matches({{ text }}, '^[^!-~]|[^!-~]$|[^\x00-\x7F]'){% endmacro %}
 {# The spellings of "missing", as a list. #}
 {% macro spellings(texts) %}{{ json_strings(texts) }}{% endmacro %}
 

@@ -16,6 +16,7 @@
 {% macro compose(text) -%}
 case getdatabaseencoding() when 'UTF8' then normalize({{ text }}) else {{ text }} end
 {%- endmacro %}
+{% macro without_nul(text) %}{{ text }}{% endmacro %}
 {% macro needs_cleaning(text) %}not {{ is_plain(text) }}{% endmacro %}
 {% macro is_plain(text) %}({{ text }} !~ '^ | $|[^ -~]'){% endmacro %}
 {% macro spellings(texts) -%}

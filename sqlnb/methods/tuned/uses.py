@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sqlnb.core.specs import Bag, Binned, Derived, Feature, Text, spell
+from sqlnb.core.specs import Bag, Binned, Derived, Feature, Text, parts_of, spell
 from sqlnb.core.structure import Structure
 from sqlnb.methods.tuned.evidence import Smoothing
 
@@ -19,7 +19,7 @@ def column_uses(structure: Structure) -> dict[str, str]:
     alone: dict[str, list[str]] = defaultdict(list)
     partners: dict[str, list[str]] = defaultdict(list)
     for feature in structure.features:
-        for part in getattr(feature, "parts", [feature]):
+        for part in parts_of(feature):
             own = structure.sources(part)
             for name in own:
                 partners[name] += [
