@@ -19,7 +19,7 @@ from benchmarks.cells import Cell, timed
 INTERFACES = ("Parquet", "table", "pandas", "CLI", "macro", "score")
 VERBS = ("fit", "predict", "explain", "evaluate", "cv", "update", "drift")
 IN_SQL = {"macro": ("predict", "explain", "evaluate"), "score": ("predict",)}
-PUBLISHED_SEED = 3  # the code was tuned on seeds 1 and 2
+PUBLISHED_SEED = 4  # the code was tuned on seeds 1 to 3
 
 
 def cells(shape, verbs=VERBS[:2], interfaces=("Parquet",), **more) -> list[Cell]:

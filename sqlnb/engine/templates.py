@@ -4,6 +4,7 @@ A template can print only `Sql`: the result of a filter below, of a macro, or of
 template. Anything else is an error, so a user's text cannot reach a statement unquoted.
 """
 
+import json
 import math
 import operator
 import re
@@ -306,6 +307,7 @@ def _environment(dialect: str) -> jinja2.Environment:
         "double": quote.double,
         "integer": lambda number: Sql(operator.index(number)),
         "json": _json,
+        "ascii_json": json.dumps,
         "repeats": _repeats,
         "type_name": quote.type_name,
         "character_class": _character_class,

@@ -25,8 +25,10 @@
 {% macro is_plain(text) %}({{ text }} is not null and length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
 {# The same for a few rows. It is slower to run, and much quicker to plan. #}
 {% macro needs_cleaning(text) %}regexp_matches({{ text }}, '^[^!-~]|[^!-~]$|[^\x00-\x7F]'){% endmacro %}
-{# The spellings of "missing", as a list. #}
-{% macro spellings(texts) %}{{ json_strings(texts) }}{% endmacro %}
+{# The spellings of "missing", as a list. DuckDB's Python client is slow over a query that is not ASCII. #}
+{% macro spellings(texts) -%}
+{% if "".join(texts).isascii() %}{{ engine.strings(texts) }}{% else %}from_json({{ texts | ascii_json | string }}, '["varchar"]'){% endif %}
+{%- endmacro %}
 
 {# A date or a time as ISO text. An instant is written in UTC, whatever the session's zone. #}
 {% macro moment_text(x) -%}
@@ -79,9 +81,8 @@ floor(case when {{ is_moment(x) }} then epoch(try_cast({{ x }} as timestamptz))
 {% macro count_to(last) %}generate_series(1, {{ last }}){% endmacro %}
 {% macro strings(texts) -%}
 {% if texts | length <= 100 %}{{ list(texts | map("string")) }}
-{%- else %}{{ json_strings(texts) }}{% endif %}
+{%- else %}from_json({{ texts | json | string }}, '["varchar"]'){% endif %}
 {%- endmacro %}
-{% macro json_strings(texts) %}from_json({{ texts | json | string }}, '["varchar"]'){% endmacro %}
 
 {# Select-list entries that turn lists of one length into rows. #}
 {% macro unzip(names, lists) -%}
