@@ -108,7 +108,9 @@ def timed(side: str, path: str) -> tuple[float, float, float, float]:
         rows = pd.read_parquet(path)
         theirs = peer().fit(rows["message"], rows["y"])
     else:
-        model = sqlnb.fit(path, "y", con=duckdb.connect(), method=side)
+        # DuckDB would otherwise keep the file's contents in whatever memory is free.
+        con = duckdb.connect(config={"enable_external_file_cache": False})
+        model = sqlnb.fit(path, "y", con=con, method=side)
     fitted = time.perf_counter() - start, peak()
     start = time.perf_counter()
     if side == "TF-IDF, logistic":
@@ -121,7 +123,7 @@ def timed(side: str, path: str) -> tuple[float, float, float, float]:
 def speed() -> None:
     print("| rows | by | fit, s | fit, MB | predict, s | predict, MB |\n|--:|---|--:|--:|--:|--:|")
     runs = [(1_000_000, side) for side in ("TF-IDF, logistic", "naive", "tuned")]
-    for rows, side in (*runs, (4_000_000, "tuned")):
+    for rows, side in (*runs, (4_000_000, "naive"), (4_000_000, "tuned")):
         path = MESSAGES.path(rows)
         with ProcessPoolExecutor(1, get_context("forkserver")) as process:
             fit, fit_peak, predict, predict_peak = process.submit(timed, side, path).result()

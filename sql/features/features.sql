@@ -61,6 +61,12 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 enum_code(try_cast({{ text }} as enum({{ members }})))::bigint + 1
 {%- endmacro %}
 
+{# The same with the type as a string, which is parsed when a macro is called, not when it is stored.
+   It is too slow for each of a text's tokens. #}
+{% macro late_enum_position(members, text) -%}
+enum_code(from_json(to_json({{ text }}), {{ ("enum(" ~ members ~ ")") | json | string }}))::bigint + 1
+{%- endmacro %}
+
 {# Whether the scalar macro's row has a field. It is settled when the call is bound. #}
 {% macro is_given(name) %}typeof(given) = typeof(coalesce(given, struct_pack({{ name | identifier }} := null))){% endmacro %}
 {% macro if_all(tests, term) %}if({{ tests | commas(" and ") }}, {{ term }}, 0){% endmacro %}

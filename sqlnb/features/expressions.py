@@ -15,6 +15,7 @@ from sqlnb.features.trees import Leaves
 SEARCHED = (100, 12)
 # An ENUM is the quickest hash table for text, but takes long to plan.
 LONGEST_ENUM = 2_000
+TOKEN = Column("", "text")  # what a bag's values are read as
 
 
 class Expressions(Readings):
@@ -88,7 +89,9 @@ class Expressions(Readings):
         is_long = len(values) > SEARCHED[column.type == "text"]
         if is_long and self.dialect == "duckdb" and "\0" not in "".join(values):
             members = self.quote.strings(values)
-            return lambda x: self._feature.enum_position(members, self.name_of(column, x))
+            is_late = self.steps.is_expression and len(values) > LONGEST_ENUM and column != TOKEN
+            position = self._feature.late_enum_position if is_late else self._feature.enum_position
+            return lambda x: position(members, self.name_of(column, x))
         return partial(self.engine.position, self.keys(column, values))
 
     def unless_left_out(self, feature: Feature, term: Sql) -> Sql:

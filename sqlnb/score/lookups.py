@@ -10,7 +10,7 @@ from sqlnb.core import specs
 from sqlnb.core.scorecard import Scorecard, Table
 from sqlnb.core.specs import Column
 from sqlnb.engine.templates import Sql, first_of, macros, times
-from sqlnb.features.expressions import Expressions
+from sqlnb.features.expressions import TOKEN, Expressions
 from sqlnb.score.densities import Addends
 from sqlnb.score.grids import Grids
 from sqlnb.score.stacked import Stacked
@@ -24,8 +24,6 @@ NUMBERS_PER_KEY = 6  # the room that a value takes in a hash table
 
 FEWEST_CONSTANTS = 100  # a feature with fewer scores has them written where they are used
 MOST_CLASSES_STREAMED = 4  # with more, a join sums a bag's tokens faster than lists do
-
-_TOKEN = Column("", "text")
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ class Lookups:
         steps = self._steps
         scores: dict[int, Callable[[Sql], Sql]]  # at a place
         if not steps.may_join:
-            find = self._read.finder(_TOKEN, table.values)
+            find = self._read.finder(TOKEN, table.values)
             scores = {
                 k: partial(self._engine.item, self.written(own)) for k, own in table.columns.items()
             }
@@ -113,7 +111,7 @@ class Lookups:
         """What each of `token_rows` adds."""
         name = table.feature.name
         if name not in self._token_vocabularies:
-            self._token_vocabularies[name] = self._joined(table, Sql("token_rows.value"), _TOKEN)
+            self._token_vocabularies[name] = self._joined(table, Sql("token_rows.value"), TOKEN)
         return self._token_vocabularies[name]
 
     def written(self, scores: np.ndarray) -> Sql:
