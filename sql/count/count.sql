@@ -9,7 +9,7 @@
 --   unreadable  a column, and one of its values that could not be read
 {% set no_text, no_number = engine.text(word("null")), engine.double(word("null")) %}
 with {{ chain }},
-counted_rows as (
+counted_rows as {% if rescan %}not materialized {% endif %}(
     select * from {{ last }}{% if weight %} where {{ weight }} > 0{% endif +%}
 ),
 class_rows as (

@@ -1,8 +1,9 @@
 {% from "engine/constants.sql" import reading_ballast %}
 {# A chain of steps. The source is read in the first, so that no step's name can hide it.
    `number_rows` lets a query that joins put the rows back in order. #}
-{% macro chain(source, steps, carry, number_rows, narrowing=none, dropped=()) -%}
-__nb_input as (
+{% macro chain(source, steps, carry, number_rows, narrowing=none, dropped=(), rescan=false) -%}
+{% set hint %}{% if rescan %}not materialized {% endif %}{% endset %}
+__nb_input as {{ hint }}(
     select * from {{ source }} as __nb_source
 )
 {%- for step in steps %}
@@ -17,7 +18,7 @@ __nb_input as (
     {{ step.constants.render() }}
 )
 {%- endif %},
-{{ about(step.name) }}{{ step.name }} as (
+{{ about(step.name) }}{{ step.name }} as {{ hint }}(
     select
 {% if step == narrowing and dropped %}
         {{ engine.only_input(dropped) }}{% if number_rows %}, __nb_row{% endif %}

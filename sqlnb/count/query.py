@@ -72,10 +72,12 @@ def count_sql(
     keys_at_once = SETS_PER_SCAN if is_columnar and not crosses else sets.MOST_KEYS
     side_by_side = sets.batches(read, grouped, keys_at_once)
     class_place = read.class_place(classes) if classes and grouped else None
+    rescan = is_columnar and bool(bags)  # or DuckDB would keep all the text for its second reader
     return render(
         "count/count.sql",
         read.dialect,
-        chain=read.steps.render(source),
+        chain=read.steps.render(source, rescan=rescan),
+        rescan=rescan,
         last=read.steps.last,
         label=label.key,
         label_name=label.name(label.key),

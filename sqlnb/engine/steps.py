@@ -143,10 +143,15 @@ class Steps:
     def has_joins(self) -> bool:
         return any(step.joins for step in self._steps.values())
 
-    def render(self, source: Sql, *, carry: bool = False, number_rows: bool = False) -> Sql:
-        """The steps as common table expressions. With `carry`, the source's columns come along."""
+    def render(
+        self, source: Sql, *, carry: bool = False, number_rows: bool = False, rescan: bool = False
+    ) -> Sql:
+        """The steps as common table expressions. With `carry`, the source's columns come along.
+
+        With `rescan`, each query that reads them scans the source for itself.
+        """
         return macros("engine/steps.sql", self.dialect).chain(
-            source, self._used(), carry, number_rows
+            source, self._used(), carry, number_rows, rescan=rescan
         )
 
     def render_narrowed(
