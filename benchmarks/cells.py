@@ -136,7 +136,7 @@ def _theirs(cell: Cell, folder: Path) -> Callable[[], Any]:
     }[cell.method]
     model = [] if cell.verb in ("fit", "cv") else [peer.fit(cell.shape.path(), estimator)]
     if cell.interface == "CLI":
-        (folder / "model").write_bytes(pickle.dumps(model and model[0]))
+        (folder / "model").write_bytes(pickle.dumps(model[0] if model else estimator))
         return partial(
             _process,
             "-m",

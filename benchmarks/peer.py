@@ -1,6 +1,6 @@
 """scikit-learn at its fastest: Arrow hands it dictionary codes, and nothing is checked twice.
 
-Run as a script, it is the peer of the command line: `peer.py VERB TABLE MODEL [OUTPUT]`.
+Run as a script, it is the peer of the command line: `peer.py VERB TABLE MODEL OUTPUT`.
 """
 
 import pickle
@@ -192,11 +192,9 @@ def _metrics(y, probabilities):
     ]
 
 
-def main(verb, source, stored, output=None):
-    model = None
-    if verb not in ("fit", "cv"):
-        with open(stored, "rb") as file:
-            model = pickle.load(file)
+def main(verb, source, stored, output):
+    with open(stored, "rb") as file:
+        model = pickle.load(file)  # for `fit`, the estimator
     if verb == "predict":
         table = read(source)
         for number, column in enumerate(predict(source, model, table).T):
@@ -207,7 +205,7 @@ def main(verb, source, stored, output=None):
     else:
         result = globals()[verb](source, *[model] * (model is not None))
         if verb in ("fit", "update"):
-            with open(stored, "wb") as file:
+            with open(output, "wb") as file:
                 pickle.dump(result or model, file)
 
 

@@ -51,21 +51,6 @@ __nb_input as {{ hint }}(
 {%- endfor %}
 {%- endmacro %}
 
-{# The last step comes first, and takes the one before as its argument. Were each within the body
-   of the one before, every step would double the time to bind them. #}
-{% macro calls(calls, input) -%}
-{% for call in calls %}
-invoke(lambda {% for alias in call.constants %}{{ alias }}, {% endfor %}__nb_state: {% if call.reads %}invoke(lambda {{ call.reads | commas }}: {{ call.body }}
-{%- for alias in call.reads %}, __nb_state.{{ alias }}{% endfor %}){% else %}{{ call.body }}{% endif %},{% for constant in call.constants.values() %} {{ constant }},{% endfor +%}
-{% endfor %}
-struct_pack(__nb_input := {{ input }}){% for _ in calls %}){% endfor %}
-{%- endmacro %}
-
-{% macro state(made, carried) -%}
-struct_pack({% for alias in carried %}{{ alias }} := __nb_state.{{ alias }}, {% endfor %}
-{%- for alias, expression in made.items() %}{{ alias }} := {{ expression }}{% if not loop.last %}, {% endif %}{% endfor %})
-{%- endmacro %}
-
 {% macro about(step) %}
 {% if step == "readings" %}
 -- Each column in the type that the model knows.

@@ -27,7 +27,7 @@ class Constants:
     def table(self, columns: Sequence[np.ndarray]) -> Callable[[Sql], Sql]:
         """A function from a place to its number or, for several columns, to a struct of them."""
         width = len(columns)
-        start = self._rows[len(columns)]
+        start = self._rows[width]
         self._tables[width].append(columns)
         self._rows[width] += len(columns[0])
         return lambda place: self._sql.item(width, start, place)

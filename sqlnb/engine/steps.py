@@ -1,17 +1,17 @@
 """A query as a chain of named steps, each of which adds columns to the one before."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sqlnb.engine.constants import Constants
+from sqlnb.engine.nesting import nest
 from sqlnb.engine.templates import Sql, macros
 
 HELPER_PREFIX = "__nb_"
-INPUT = "__nb_input"
 ROW = Sql("__nb_row")
 # What the rows may be joined to: also a row of `Constants`, only tables by a key, or nothing.
 Joins = Literal["any", "by key", "none"]
@@ -43,12 +43,6 @@ class Step:
     tables: dict[Sql, Sql] = field(default_factory=dict)  # side queries by name, defined before it
     joins: dict[Sql, Sql] = field(default_factory=dict)  # the condition for each table it joins
     constants: Constants = field(default_factory=Constants)
-
-
-class Call(NamedTuple):
-    body: Sql
-    reads: list[Sql]
-    constants: dict[Sql, Sql]  # by alias
 
 
 class Steps:
@@ -171,37 +165,10 @@ class Steps:
         return chain(source, used, True, number_rows, used[at], dropped), kept
 
     def nested(self, result: Sql, row: Sql) -> Sql:
-        """The steps as one DuckDB expression over a struct, the `row`.
-
-        Columns are made as early as what they mention allows, by a function from one struct to the
-        next. That holds only what later columns mention.
-        """
-        depth = {Sql(INPUT): 0}
-        layers: dict[int, dict[Sql, Sql]] = defaultdict(dict)
-        mentions: dict[Sql, set[Sql]] = {}
-        for step in self._used():
-            for expression, alias in step.columns.items():
-                mentions[alias] = _mentioned(expression, depth)
-                depth[alias] = 1 + max(map(depth.__getitem__, mentions[alias]), default=0)
-                layers[depth[alias]][alias] = expression
-        sql = macros("engine/steps.sql")
-        needed = _mentioned(result, depth)
-        calls = [Call(result, sorted(needed), {})]
-        for _, layer in sorted(layers.items(), reverse=True):
-            if made := {alias: x for alias, x in layer.items() if alias in needed}:
-                carried = needed - made.keys()
-                reads = set().union(*map(mentions.__getitem__, made))
-                state = sql.state(made, sorted(carried))
-                constants = {x: self._folded[x] for x in sorted(_mentioned(state, self._folded))}
-                calls.append(Call(state, sorted(reads), constants))
-                needed = reads | carried
-        return sql.calls(calls, row)
+        """The steps as one DuckDB expression over a struct, the `row`."""
+        columns = {alias: x for step in self._used() for x, alias in step.columns.items()}
+        return nest(columns, self._folded, result, row)
 
     def _used(self) -> list[Step]:
         first, *others = self._steps.values()
         return [first, *(step for step in others if step.columns or step.tables)]
-
-
-def _mentioned(expression: Sql, aliases: Container[Sql]) -> set[Sql]:
-    """Those in an expression. One that is only in a user's text does no harm."""
-    return {Sql(word) for word in re.findall(HELPER_PREFIX + r"\w+", expression) if word in aliases}
