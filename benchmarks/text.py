@@ -110,6 +110,7 @@ def timed(side: str, path: str) -> tuple[float, float, float, float]:
     else:
         # DuckDB would otherwise keep the file's contents in whatever memory is free.
         con = duckdb.connect(config={"enable_external_file_cache": False})
+        con.execute("set enable_progress_bar = false")
         model = sqlnb.fit(path, "y", con=con, method=side)
     fitted = time.perf_counter() - start, peak()
     start = time.perf_counter()

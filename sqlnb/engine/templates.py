@@ -212,8 +212,8 @@ def _character_class(characters: Iterable[str]) -> str:
 
 @cache
 def _visible_pattern(regex: str) -> str:
-    """A regular expression for DuckDB, with the characters that cannot be seen as escapes."""
-    return "".join(c if c.isprintable() else f"\\x{{{ord(c):X}}}" for c in regex)
+    """A regular expression for DuckDB, with escapes for all but what is visible ASCII."""
+    return "".join(c if c.isascii() and c.isprintable() else f"\\x{{{ord(c):X}}}" for c in regex)
 
 
 def _repeats(numbers: Any) -> tuple[np.ndarray, np.ndarray] | None:

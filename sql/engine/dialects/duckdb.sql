@@ -1,5 +1,8 @@
 {# Everything that engines spell differently, as DuckDB spells it. The other files in this
-   folder override only what differs. Templates reach these macros as `engine.<name>`. #}
+   folder override only what differs. Templates reach these macros as `engine.<name>`.
+
+   They write only ASCII of their own: a long query with any other character is slow to copy in
+   Python, and slow to hand to DuckDB. #}
 
 {% macro text(x) %}{{ x | operand }}::varchar{% endmacro %}
 {% macro double(x) %}{{ x | operand }}::double{% endmacro %}
@@ -25,7 +28,7 @@
 {% macro is_plain(text) %}({{ text }} is not null and length({{ text }}) = strlen({{ text }}) and {{ text }} >= '!' and ({{ text }})[-1] >= '!'){% endmacro %}
 {# The same for a few rows. It is slower to run, and much quicker to plan. #}
 {% macro needs_cleaning(text) %}regexp_matches({{ text }}, '^[^!-~]|[^!-~]$|[^\x00-\x7F]'){% endmacro %}
-{# The spellings of "missing", as a list. DuckDB's Python client is slow over a query that is not ASCII. #}
+{# The spellings of "missing", as a list. #}
 {% macro spellings(texts) -%}
 {% if "".join(texts).isascii() %}{{ engine.strings(texts) }}{% else %}from_json({{ texts | ascii_json | string }}, '["varchar"]'){% endif %}
 {%- endmacro %}
@@ -94,7 +97,7 @@ unnest({{ lists[loop.index0] }}) as {{ name }}{% if not loop.last %},
 
 {% macro is_ascii(text) %}length({{ text }}) = strlen({{ text }}){% endmacro %}
 {% macro fold_case(text) %}lower({{ text }}){% endmacro %}
-{% macro translate(text, old, new) %}translate({{ text }}, {{ old | string }}, {{ new | string }}){% endmacro %}
+{% macro translate(text, old, new) %}translate({{ text }}, from_json({{ old | ascii_json | string }}, '"varchar"'), {{ new | string }}){% endmacro %}
 {% macro has_match(text, regex) %}regexp_matches({{ text }}, {{ pattern(regex) }}){% endmacro %}
 {% macro matches_of(text, regex) %}regexp_extract_all({{ text }}, {{ pattern(regex) }}){% endmacro %}
 {% macro joined(texts) %}array_to_string({{ texts }}, ' '){% endmacro %}
