@@ -42,7 +42,7 @@ case when {{ is_moment(x) }} then make_timestamp(epoch_us(try_cast({{ x }} as ti
 {% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
 
 {# For a column whose type is not known until the SQL runs. The tests fold away when it binds. #}
-{% macro is_numeric(x) %}typeof({{ x }})[:4] not in ('VARC', 'ENUM'){% endmacro %}
+{% macro is_numeric(x) %}can_cast_implicitly({{ x }}, null::double){% endmacro %}
 {% macro is_text(x) %}typeof({{ x }}) = 'VARCHAR'{% endmacro %}
 {% macro is_boolean(x) %}typeof({{ x }}) = 'BOOLEAN'{% endmacro %}
 {% macro is_fraction(x) %}typeof({{ x }})[:5] in ('DOUBL', 'FLOAT', 'DECIM'){% endmacro %}
