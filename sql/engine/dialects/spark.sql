@@ -109,4 +109,5 @@ transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_ro
 {% macro list_sum(list) %}aggregate({{ list }}, 0e0, (__nb_sum, __nb_item) -> __nb_sum + __nb_item){% endmacro %}
 
 {% macro spellings(texts) %}{{ strings(texts) }}{% endmacro %}
+{% macro translate(text, old, new) %}translate({{ text }}, {{ old | string }}, {{ new | string }}){% endmacro %}
 {% macro computed_once() %}{% endmacro %}
