@@ -83,7 +83,8 @@ def count(
         refuse_huge_features(source, structure, preview.readings, expansion)
     centres = None if preview is None or unguided else preview.centres()
     is_small = preview is not None and preview.complete
-    expected = [] if is_small or unguided or weight or fold else _few_classes(source, preview)
+    is_plain_count = labelled and not (is_small or unguided or weight or fold)
+    expected = _few_classes(source, preview) if is_plain_count else []
     sql = count_sql(
         Expressions(structure, source.header, source.dialect, strict=False),
         source.table,
@@ -92,7 +93,7 @@ def count(
         fold=fold,
         is_small=is_small,
         is_columnar=source.is_columnar,
-        classes=expected if labelled else (),
+        classes=expected,
         most_rows=limits.CELLS + 1,
         labelled=labelled,
     )
@@ -104,7 +105,7 @@ def count(
     _refuse_unreadable(structure, weight, problems)
     has_label = classes["class"].notna()
     _check_limits(structure, classes["class"].nunique(), counts, len(found))
-    has_others = labelled and expected and not classes["class"][has_label].isin(expected).all()
+    has_others = expected and not classes["class"][has_label].isin(expected).all()
     if has_others or (centres and _are_far(centres, moments, fold)):
         return count(source, structure, weight, preview, fold, unguided=True, labelled=labelled)
     if source.dialect != "duckdb":

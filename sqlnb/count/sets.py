@@ -19,7 +19,7 @@ class GroupingSet(NamedTuple):
 
 
 @dataclass
-class Batch:
+class GroupBy:
     """Keys that are named alike are named together, since only one of them is ever present."""
 
     sets: list[GroupingSet] = field(default_factory=list)
@@ -50,11 +50,11 @@ class Batch:
         return self._aliases[manner]
 
 
-def batches(read: Expressions, features: Sequence[specs.Feature], most_keys: int) -> list[Batch]:
-    found: list[Batch] = []
+def batches(read: Expressions, features: Sequence[specs.Feature], most_keys: int) -> list[GroupBy]:
+    found: list[GroupBy] = []
     for feature in features:
         if not found or len(found[-1].keys) + len(_parts(feature)) > most_keys:
-            found.append(Batch())
+            found.append(GroupBy())
         found[-1].add(read, feature)
     return found
 

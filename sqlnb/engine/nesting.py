@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlnb.engine.templates import Sql, macros
 
+HELPER_PREFIX = "__nb_"
 INPUT = Sql("__nb_input")
 # The first layers are as wide as the model, and a struct takes time for each pair of its fields.
 # So they stand within one another, though each doubles the time to bind the next.
@@ -51,4 +52,4 @@ def nest(columns: Mapping[Sql, Sql], constants: Mapping[Sql, Sql], result: Sql, 
 
 def _mentioned(expression: str, aliases: Container[Sql]) -> set[Sql]:
     """Those in an expression. One that is only in a user's text does no harm."""
-    return {Sql(word) for word in re.findall(r"__nb_\w+", expression) if word in aliases}
+    return {Sql(word) for word in re.findall(HELPER_PREFIX + r"\w+", expression) if word in aliases}

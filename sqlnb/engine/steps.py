@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sqlnb.engine.constants import Constants
-from sqlnb.engine.nesting import nest
+from sqlnb.engine.nesting import HELPER_PREFIX, nest
 from sqlnb.engine.templates import Sql, macros
 
-HELPER_PREFIX = "__nb_"
 ROW = Sql("__nb_row")
 # What the rows may be joined to: also a row of `Constants`, only tables by a key, or nothing.
 Joins = Literal["any", "by key", "none"]

@@ -8,7 +8,8 @@ from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.scan import check_readable
-from sqlnb.engine.steps import HELPER_PREFIX, Joins
+from sqlnb.engine.nesting import HELPER_PREFIX
+from sqlnb.engine.steps import Joins
 from sqlnb.engine.templates import Sql, render
 from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions

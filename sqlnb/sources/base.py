@@ -104,8 +104,12 @@ class Source(ABC):
     def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
         """About `rows` rows from all over the source, held locally, and whether that is all.
 
-        It has at least the columns named. A source of up to five times `rows` is taken whole.
+        It has at least the columns named.
         """
+
+    def is_taken_whole(self, rows: int) -> bool:
+        """Whether a sample of about `rows` is all of the source."""
+        return self.size <= 5 * rows
 
     @abstractmethod
     def where(self, condition: str) -> Source:

@@ -157,7 +157,7 @@ class RelationSource(Source):
             return RelationSource(materialize(relation), self.header, self.con), complete
 
     def _sampled(self, rows: int) -> tuple[Relation, bool]:
-        if self.size <= 5 * rows:
+        if self.is_taken_whole(rows):
             return self.relation, True
         if self._draw is not None:
             return self._draw(rows / self.size), False
@@ -190,5 +190,5 @@ class FileSource(RelationSource):
             return self.derive(self.files.typed()) if self.files.untyped else self
 
     def _sampled(self, rows: int) -> tuple[Relation, bool]:
-        drawn = self.files.draw(rows) if self.size > 5 * rows else None
+        drawn = None if self.is_taken_whole(rows) else self.files.draw(rows)
         return super()._sampled(rows) if drawn is None else (drawn, False)

@@ -13,7 +13,7 @@ from sqlnb.sources.relation import RelationSource
 class RemoteSource(Source):
     def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
         columns = tuple(self.header.find(name, "") for name in dict.fromkeys(names))
-        is_whole = self.size <= 5 * rows
+        is_whole = self.is_taken_whole(rows)
         share = 2.0 if is_whole else rows / self.size
         sent = self.fetch(
             macros("sources/remote_sample.sql", self.dialect).send(self.table, columns, share)
