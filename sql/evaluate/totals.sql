@@ -1,45 +1,88 @@
-{% import "evaluate/passes.sql" as steps_of with context %}
--- All that the metrics need from scored rows: for all of them, and for each fold, subgroup and
--- cluster that is asked for. Each result row is one `part`, with six amounts:
---   outcome   a label, a prediction and a tenth of confidence: its rows, their weight, the
---             squares of that, and their log loss, Brier score and confidence
---   ranking   a class and one of its scores: the lowest and highest probability, the weight of
---             its own rows and of the others, and the squares of those.
---             Class 0 is whichever class was predicted.
+{% macro weighed(amount) %}sum({% if weight %}weight * {% endif %}{{ amount }}){% endmacro %}
+{% macro place(present) -%}
+{% for name in words("fold", "subgroup", "cluster_id") %}{{ engine.double(name if name in present else word("null")) }} as {{ name }}, {% endfor %}
+{%- endmacro %}
+{% set own %}cast(actual = class as integer){% endset %}
+{% set no_text = engine.text(word("null")) %}
+-- All that the metrics need from scored rows, by any fold, subgroup and cluster. Each result row
+-- has six amounts, and is of one `part`:
+--   0       a label, a prediction and a tenth of confidence: its rows, their weight, the squares
+--           of that, and their log loss, Brier score and confidence
+--   1 on    a class and one of its scores: the lowest and highest probability, the weight of its
+--           own rows and of the others, and the squares of those
 with {{ chain }},
 judged as {{ engine.computed_once() }}(
     select
-        {{ label }}, {{ actual }} as actual, {{ predicted }} as predicted, {{ weight or 1 | double }} as weight,
+        {{ label }}, coalesce({{ actual }}, 0) as actual, {{ predicted }} as predicted,
+        case when {{ actual }} is null then {{ label_name }} is not null else true end as is_labelled,
+{% if weight %}
+        {{ weight }} as weight,
+{% endif %}
+{% for name, value in by.items() %}
+        {{ value }} as {{ name }},
+{% endfor %}
 {% for name, value in keys.items() %}
         {{ value }} as {{ name }},
 {% endfor %}
-{% for p in ranked.values() %}
-        {{ p }} as p_{{ loop.index | integer }},
+{% for ranking in rankings %}
+        {{ ranking.p }} as {{ word("p", ranking.number) }},
 {% endfor %}
-        {{ confidence }} as confidence, cast(greatest(ceil({{ confidence }} * 10), 1) as integer) as tenth,
-        -- A label that was never seen in training has probability 0.
-        coalesce({{ p_actual }}, 0) as p_actual,
-        {{ squares | total }} as squares
+        {{ confidence }} as confidence, greatest(cast(ceil({{ confidence }} * 10) as integer), 1) as tenth,
+        -ln(greatest({{ p_actual }}, {{ least_probability | double }})) as log_loss,
+        {{ squares | total }} - 2 * {{ p_actual }} + 1 as brier
     from {{ last }}
     where {{ label }} is not null{% if weight %} and {{ weight }} > 0{% endif +%}
-)
-{%- for pass in passes %},
-{% if pass.has_outcomes %}
-{{ steps_of.outcomes(pass) }},
+),
+ranked as (
+{% for some in rankings | batch(at_once) %}
+{% set numbers, odds = some | map(attribute="number") | list, some | map(attribute="odds_against") | list %}
+    select {% for key in keys %}{{ key }}, {% endfor %}{% if weight %}weight, {% endif %}actual, predicted,
+{% if some | length == 1 %}
+           {{ numbers[0] | integer }} as class, {{ word("p", numbers[0]) }} as p, {{ odds[0] | double }} as odds_against
+{% else %}
+           {{ engine.unzip(words("class", "p", "odds_against"), [engine.integers(numbers), engine.list(numbered("p", some | length)), engine.doubles(odds)]) }}
 {% endif %}
-{{ steps_of.rankings(pass) }}
-{%- endfor +%}
-{% for pass in passes %}
-{% if pass.has_outcomes %}
-select 'outcome' as part, fold, cluster_id, subgroup, {{ label_name }} as label, predicted as class, {{ engine.double(word("tenth")) }} as score,
-       {{ engine.double(word("n")) }} as amount_1, weight as amount_2, squared_weight as amount_3, log_loss as amount_4, brier as amount_5, confidence as amount_6
-from {{ word(pass.name) }}_outcomes
-union all
-{% endif %}
-select 'ranking', fold, cluster_id, subgroup, {{ engine.text(word("null")) }}, class, score,
-       lowest, highest, own, others, own_squares, other_squares
-from {{ word(pass.name) }}_rankings
+    from judged
+    where is_labelled
 {% if not loop.last %}
-union all
+    union all
 {% endif %}
+{% endfor %}
+),
+ranked_scores as {% if groupings | length > 1 %}{{ engine.computed_once() }}{% endif %}(
+    select {% for key in keys %}{{ key }}, {% endfor %}{% if weight %}weight, {% endif %}class, p,
+{% if groupings[0].steps %}
+           -- Too many scores to keep apart. They are rounded the more finely, the nearer they are
+           -- to the prior, so that a weak model's take about as many steps as a strong one's.
+           sign(moved) * ln(1 + 1000 * abs(moved)) as distance,
+{% endif %}
+           {{ engine.double(own) }} as own{% if marks_predicted %}, predicted = class as is_predicted{% endif +%}
+{% if groupings[0].steps %}
+    from (select *, ln(odds_against * (p + 1e-290) / (1 - p + 1e-17)) as moved from ranked) as moves
+{% else %}
+    from ranked
+{% endif %}
+)
+select 0 as part, {{ place(outcome_keys) }}predicted as class, false as is_predicted,
+       {{ subgroup_name or no_text }} as subgroup_name, {{ label_name }} as label, {{ engine.double(word("tenth")) }} as score,
+       count(*) as amount_1,
+       {%+ if weight %}sum(weight) as amount_2, sum(weight * weight){% else %}count(*) as amount_2, count(*){% endif %} as amount_3,
+       {{ weighed(word("log_loss")) }} as amount_4, {{ weighed(word("brier")) }} as amount_5, {{ weighed(word("confidence")) }} as amount_6
+from judged
+group by {{ (outcome_keys + by | list + [label] + words("predicted", "tenth")) | commas }}
+{% for grouping in groupings %}
+{% set score %}{% if grouping.steps %}cast({{ grouping.steps | integer }} * distance as integer){% else %}p{% endif %}{% endset %}
+union all
+select {{ loop.index | integer }}, {{ place(grouping.keys) }}class, {{ word("is_predicted" if marks_predicted else "false") }},
+       {{ no_text }}, {{ no_text }}, {{ score }}, min(p), max(p),
+{% if weight %}
+       sum(own * weight), sum((1 - own) * weight), sum(own * weight * weight), sum((1 - own) * weight * weight)
+{% else %}
+       sum(own), count(*) - sum(own), sum(own), count(*) - sum(own)
+{% endif %}
+from ranked_scores
+{% if grouping.below %}
+where cluster_id < {{ grouping.below | integer }}
+{% endif %}
+group by {% for key in grouping.keys %}{{ key }}, {% endfor %}class, {% if marks_predicted %}is_predicted, {% endif %}{{ score }}
 {% endfor %}

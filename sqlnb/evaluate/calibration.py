@@ -19,7 +19,7 @@ BINS = 10
 MOST_ITERATIONS = 100
 
 
-def calibration_bins(curve: Curve, clusters: Curve | None) -> pd.DataFrame:
+def calibration_bins(curve: Curve, clusters: Curve | None, hashes: int) -> pd.DataFrame:
     """The mean probability given and the share that came true, from the lowest bin up.
 
     Each bin holds about a tenth of the expected events and non-events together, with the two
@@ -35,16 +35,25 @@ def calibration_bins(curve: Curve, clusters: Curve | None) -> pd.DataFrame:
     observed = (np.bincount(bins, curve.own) / totals).clip(max=1)
     rows = effective_rows(totals, np.bincount(bins, curve.own_squares + curve.other_squares))
     if clusters is not None:
-        nearest = np.searchsorted(-curve.lowest, -clusters.probabilities).clip(max=len(bins) - 1)
-        members = np.eye(len(totals))[bins[nearest]].T
-        parts = [clusters.by_cluster(inside, 0 * inside) for inside in members]
-        wholes = [clusters.by_cluster(inside, inside) for inside in members]
-        rows = clustered_rows(np.column_stack(parts), np.column_stack(wholes), rows)
+        rows = rows * _worth_of_a_row(clusters, curve, bins, hashes)
     low, high = wilson(observed, rows)
     predicted = np.bincount(bins, weight * given) / totals
     return pd.DataFrame(
         {"predicted": predicted, "observed": observed, "weight": totals, "low": low, "high": high}
     )
+
+
+def _worth_of_a_row(clusters: Curve, curve: Curve, bins: np.ndarray, hashes: int) -> np.ndarray:
+    """In each bin, as a share of an independent one. The clusters' steps may be the coarser."""
+    worth = []
+    for number in range(bins.max() + 1):
+        low, high = curve.lowest[bins == number].min(), curve.highest[bins == number].max()
+        inside = 1.0 * ((clusters.highest >= low) & (clusters.lowest <= high))
+        squares = inside @ (clusters.own_squares + clusters.other_squares)
+        parts, wholes = (clusters.by_cluster(inside, x).to_numpy() for x in (0 * inside, inside))
+        rows = effective_rows(wholes.sum(), squares)
+        worth.append(clustered_rows(parts, wholes, rows, hashes) / rows)
+    return np.array(worth)
 
 
 @dataclass(frozen=True)

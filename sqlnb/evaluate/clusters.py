@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.evaluate.curves import curves_of
-from sqlnb.evaluate.intervals import share_influence
+from sqlnb.evaluate.intervals import effective_groups, share_influence
 from sqlnb.evaluate.outcomes import Outcomes
 from sqlnb.evaluate.totals import Totals
 
@@ -20,7 +20,8 @@ class Clusters:
         self._numbers, self._names = pd.factorize(totals.outcomes["cluster"])
         self._outcomes = Outcomes(totals.outcomes, labels)
         self._judged = judged
-        self.curves = curves_of(totals.rankings)
+        self._hashes = totals.hashes
+        self.curves = curves_of(totals.clusters)
 
     @cached_property
     def shares(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -46,10 +47,10 @@ class Clusters:
         return float((influence.sum(axis=1) ** 2).sum() / (influence**2).sum())
 
     @property
-    def fewest_of_a_side(self) -> int:
-        """The clusters with rows of the judged classes, or with others if those are fewer."""
+    def fewest_of_a_side(self) -> float:
+        """The groups with rows of the judged classes, or with others if those are fewer."""
         sides = (self.shares[name][1][:, self._judged] for name in ("sensitivity", "specificity"))
-        return min(int(side.any(axis=1).sum()) for side in sides)
+        return min(effective_groups(side.sum(axis=1), self._hashes) for side in sides)
 
     def influence(self) -> pd.DataFrame:
         """On each of the metrics that `compare` pairs."""

@@ -21,10 +21,11 @@ from sqlnb.errors import Notice, OptionError, choices, notify
 from sqlnb.evaluate import notices, overlap
 from sqlnb.evaluate.cross_validation import Trial
 from sqlnb.evaluate.folds import Splitting, repeatable
+from sqlnb.evaluate.groupings import Breakdown
 from sqlnb.evaluate.intervals import cluster_variance, normal
 from sqlnb.evaluate.measures import Judged
 from sqlnb.evaluate.scored import Scored, scored_by
-from sqlnb.evaluate.totals import Breakdown, Totals, fetch_totals
+from sqlnb.evaluate.totals import Totals, fetch_totals
 from sqlnb.features.sample import sample_for
 from sqlnb.features.survey import no_rows
 from sqlnb.methods import fit_options, method_named
@@ -152,12 +153,13 @@ class Comparison:
     def _measure(self, run: Run, decision: Decision) -> "_Result":
         start = time.perf_counter()
         snapshot, tested = run()
+        card = Scorecard.of_priors(snapshot)
         totals = Totals.combined(
-            fetch_totals(scored, snapshot, decision, self._breakdown) for scored in tested
+            fetch_totals(scored, card, decision, self._breakdown) for scored in tested
         )
-        if totals.outcomes.empty:
+        if totals.is_empty:
             raise no_rows(self._tests[0], self._target, self._breakdown.rows)
-        return _Result(snapshot, totals, decision, time.perf_counter() - start)
+        return _Result(card, totals, decision, time.perf_counter() - start)
 
     def _trained(self, options: Options) -> tuple[Snapshot, list[Scored]]:
         assert self._trial is not None
@@ -202,11 +204,9 @@ class Comparison:
 
 
 class _Result:
-    def __init__(
-        self, snapshot: Snapshot, totals: Totals, decision: Decision, seconds: float
-    ) -> None:
-        metrics = Judged(Scorecard.of_priors(snapshot), decision).overall(totals)
-        self.snapshot = snapshot
+    def __init__(self, card: Scorecard, totals: Totals, decision: Decision, seconds: float) -> None:
+        metrics = Judged(card, decision).metrics(totals)
+        self.snapshot = card.snapshot
         self.seconds = seconds
         self.values = {name: metrics.scalars[name] for name in PAIRED}
         self.influence = metrics.clusters.influence()

@@ -17,11 +17,12 @@ from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.engine.workspace import Workspace
 from sqlnb.evaluate import notices, overlap
 from sqlnb.evaluate.folds import Folds, Splitting, repeatable
+from sqlnb.evaluate.groupings import Breakdown
 from sqlnb.evaluate.measures import Judged, Measures, measure
 from sqlnb.evaluate.metrics import SCALARS
 from sqlnb.evaluate.out_of_fold import OutOfFold, out_of_fold
 from sqlnb.evaluate.subgroups import Subgroups
-from sqlnb.evaluate.totals import Breakdown, Totals, fetch_totals
+from sqlnb.evaluate.totals import Totals, fetch_totals
 from sqlnb.features.survey import Survey
 from sqlnb.methods.learn import learn, survey_of
 from sqlnb.score.predict import Output, output_columns, refuse_clashes
@@ -105,15 +106,15 @@ class Trial:
         subgroups = Subgroups.of(self.source, survey.structure, by)
         results = self.out_of_fold(options)
         snapshot = results[0].snapshot
+        card = Scorecard.of_priors(snapshot)
         preview = results[0].preview
         totals = [
             Totals.combined(
-                fetch_totals(scored, snapshot, decision, self._breakdown(folds, options, subgroups))
+                fetch_totals(scored, card, decision, self._breakdown(folds, options, subgroups))
                 for scored in result.scored
             )
             for folds, result in zip(self.repeats, results)
         ]
-        card = Scorecard.of_priors(snapshot)
         pooled = Judged(card, decision, subgroups, group_by, len(totals), is_out_of_fold=True)
         leaks = [] if self.splitting.key else overlap.twins(preview)
         if results[0].example and not (self.splitting.order_by or self.splitting.column):
@@ -133,7 +134,6 @@ class Trial:
             folds.rows,
             options.sample_weight,
             fold=folds.fold if is_listed else None,
-            folds=folds.last,
             subgroups=subgroups,
             cluster=self.splitting.group_by,
         )
@@ -165,7 +165,7 @@ class Trial:
 def _by_fold(totals: list[Totals], judged: Judged) -> pd.DataFrame:
     rows = []
     for repeat, whole in enumerate(totals, 1):
-        for fold, part in whole.level("fold").each("fold").items():
+        for fold, part in whole.each("fold").items():
             metrics = judged.metrics(part)
             rows.append([repeat, int(fold), metrics.rows, *metrics.scalars.values()])
     return pd.DataFrame(rows, columns=["repeat", "fold", "rows", *SCALARS])

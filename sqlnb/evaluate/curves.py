@@ -7,30 +7,32 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sqlnb.evaluate.cells import Cells, picked, split
 from sqlnb.evaluate.intervals import effective_rows, ratio, widening
 
 CURVE_POINTS = 200
+PREDICTED = -1  # among the classes that are ranked: whichever was predicted
 
 
 class Curve:
     """Totals at each step of the ranking, from the highest probability down.
 
-    `cells` are rows of a `Totals`' rankings. Those that cover each row `repeats` times are
+    `cells` are some of a `Totals`' rankings. Those that cover each row `repeats` times are
     brought back to one.
     """
 
-    def __init__(self, cells: pd.DataFrame, repeats: int = 1) -> None:
-        self.cells = cells
-        scores, self.step_of_cell = np.unique(-cells["score"].to_numpy(), return_inverse=True)
+    def __init__(self, cells: Cells, repeats: int = 1) -> None:
+        self._cells = cells
+        scores, self._step_of_cell = np.unique(-cells["score"], return_inverse=True)
 
         def total(name: str) -> np.ndarray:
-            return np.bincount(self.step_of_cell, cells[name].to_numpy()) / repeats
+            return np.bincount(self._step_of_cell, cells[name]) / repeats
 
         self.own, self.own_squares = total("own"), total("own_squares")
         self.others, self.other_squares = total("others"), total("other_squares")
         self.lowest, self.highest = np.ones(len(scores)), np.zeros(len(scores))
-        np.minimum.at(self.lowest, self.step_of_cell, cells["lowest"].to_numpy())
-        np.maximum.at(self.highest, self.step_of_cell, cells["highest"].to_numpy())
+        np.minimum.at(self.lowest, self._step_of_cell, cells["lowest"])
+        np.maximum.at(self.highest, self._step_of_cell, cells["highest"])
         # With none of the steps flagged, then one, and so on.
         self.hits = np.append(0, self.own.cumsum())
         self.false_alarms = np.append(0, self.others.cumsum())
@@ -50,7 +52,11 @@ class Curve:
 
     @property
     def average_precision(self) -> float:
-        precision = self.hits[1:] / (self.hits + self.false_alarms)[1:]
+        """The rows of a step come at once if their scores are equal, and one by one if rounded."""
+        to_come = (self.lowest < self.highest) / 2  # of the step's rows, after a typical one
+        own_row = np.nan_to_num(ratio(self.own_squares, self.own))
+        hits = self.hits[1:] - to_come * (self.own - own_row)
+        precision = hits / (hits + self.false_alarms[1:] - to_come * self.others)
         return float(ratio(self.own @ precision, self.hits[-1]))
 
     @property
@@ -79,10 +85,14 @@ class Curve:
 
     def by_cluster(self, of_own: np.ndarray, of_others: np.ndarray) -> pd.Series:
         """Sums by cluster of an amount that each unit of weight has, by its step."""
-        steps = self.step_of_cell
-        cells = self.cells
-        amounts = cells["own"] * of_own[steps] + cells["others"] * of_others[steps]
-        return amounts.groupby(cells["cluster"].to_numpy()).sum()
+        steps = self._step_of_cell
+        amounts = self._cells["own"] * of_own[steps] + self._cells["others"] * of_others[steps]
+        numbers, clusters = self._clusters
+        return pd.Series(np.bincount(numbers, amounts), clusters)
+
+    @cached_property
+    def _clusters(self) -> tuple[np.ndarray, np.ndarray]:
+        return pd.factorize(self._cells["cluster"])
 
     def points(self) -> np.ndarray:
         """(false positive rate, sensitivity), evenly spaced along the curve."""
@@ -94,9 +104,10 @@ class Curve:
         return rates[np.unique(places.clip(max=len(rates) - 1))]
 
 
-def curves_of(rankings: pd.DataFrame, repeats: int = 1) -> dict[int, Curve]:
-    """The curve of each class that is ranked."""
-    return {
-        int(klass): Curve(rankings.take(rows), repeats)
-        for klass, rows in rankings.groupby("class").indices.items()
-    }
+def curves_of(rankings: Cells, repeats: int = 1) -> dict[int, Curve]:
+    """The curve of each class that is ranked, and of the prediction if that is marked."""
+    curves = {klass: Curve(own, repeats) for klass, own in split(rankings, "class").items()}
+    if (is_predicted := rankings["is_predicted"].astype(bool)).any():
+        own = picked(rankings, is_predicted)  # whose classes each have scores on their own scale
+        curves[PREDICTED] = Curve(own | {"score": own["lowest"] + own["highest"]}, repeats)
+    return curves

@@ -6,10 +6,11 @@ from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.count.scan import check_readable
 from sqlnb.evaluate import overlap
+from sqlnb.evaluate.groupings import Breakdown
 from sqlnb.evaluate.measures import Judged, Measures, measure
 from sqlnb.evaluate.scored import scored_by
 from sqlnb.evaluate.subgroups import Subgroups
-from sqlnb.evaluate.totals import Breakdown, fetch_totals
+from sqlnb.evaluate.totals import fetch_totals
 from sqlnb.features.sample import sample_for
 from sqlnb.features.survey import no_rows
 from sqlnb.sources import Source
@@ -36,8 +37,8 @@ def evaluate(
     subgroups = Subgroups.of(source, structure, by)
     rows = len(sample.labels) if sample.complete else source.size
     breakdown = Breakdown(rows, weight, subgroups=subgroups, cluster=group)
-    totals = fetch_totals(scored_by([card], source), snapshot, decision, breakdown)
-    if totals.outcomes.empty:
+    totals = fetch_totals(scored_by([card], source), card, decision, breakdown)
+    if totals.is_empty:
         raise no_rows(source, structure.target.name, source.size)
     overlaps = overlap.in_training(sample, store.fingerprints())
     return measure(totals, Judged(card, decision, subgroups, group), sample, overlaps)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Z = 1.959963984540054
+_STUDENT_OVER_NORMAL = (0.811001664282, 1.304028900361, 1.440076775902, 1.210364705174, 1)
 
 
 class Interval(NamedTuple):
@@ -38,7 +39,9 @@ def wilson(share: Any, rows: Any) -> tuple[Any, Any]:
 
 def widening(degrees_of_freedom: Any) -> Any:
     """The factor on a variance by which Z standard deviations give Student's interval."""
-    from scipy.special import stdtrit  # SciPy is slow to import
+    if np.all(degrees_of_freedom > 100):  # Fisher's series is exact to 1e-10, and needs no import
+        return np.polyval(_STUDENT_OVER_NORMAL, 1 / degrees_of_freedom) ** 2
+    from scipy.special import stdtrit  # which takes a command a tenth of a second
 
     return (stdtrit(degrees_of_freedom, 0.975) / Z) ** 2
 
@@ -55,16 +58,25 @@ def share_influence(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
     return ratio(parts - wholes * ratio(parts.sum(axis=0), total), total)
 
 
-def clustered_rows(parts: np.ndarray, wholes: np.ndarray, rows: Any) -> Any:
+def effective_groups(weights: np.ndarray, hashes: int) -> Any:
+    """Kish's number of groups, from the weights of the clusters that they were hashed into.
+
+    The fewer the groups, the more those weights differ.
+    """
+    total = weights.sum(axis=0)
+    return effective_rows(total, np.abs((weights**2).sum(axis=0) - total**2 / hashes))
+
+
+def clustered_rows(parts: np.ndarray, wholes: np.ndarray, rows: Any, hashes: int) -> Any:
     """How many independent rows a proportion over clusters is worth, and at most `rows`.
 
-    A proportion of 0 or 1 cannot show how alike a cluster's rows are, so each counts as one.
+    A proportion of 0 or 1 cannot show how alike a group's rows are, so each group counts as one.
     """
     share = ratio(parts.sum(axis=0), wholes.sum(axis=0))
     variance = cluster_variance(share_influence(parts, wholes), np.count_nonzero(wholes, axis=0))
-    one_a_cluster = effective_rows(wholes.sum(axis=0), (wholes**2).sum(axis=0))
+    groups = effective_groups(wholes, hashes)
     binomial = share * (1 - share)
-    return np.minimum(np.where(binomial > 1e-12, ratio(binomial, variance), one_a_cluster), rows)
+    return np.minimum(np.where(binomial > 1e-12, ratio(binomial, variance), groups), rows)
 
 
 def normal(value: float, variance: float) -> Interval:

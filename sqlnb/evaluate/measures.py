@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -106,24 +107,20 @@ class Judged:
     repeats: int = 1
     is_out_of_fold: bool = False
 
-    def metrics(self, totals: Totals, clusters: Totals | None = None) -> Metrics:
+    def metrics(self, totals: Totals) -> Metrics:
         return Metrics(
             totals,
             self.card.classes,
             self.decision.positive_class(self.card.snapshot),
             repeats=self.repeats,
-            clusters=clusters,
             is_grouped=self.group_by is not None,
         )
-
-    def overall(self, totals: Totals) -> Metrics:
-        return self.metrics(totals.level(), totals.clusters())
 
 
 def measure(totals: Totals, judged: Judged, sample: Preview, overlaps: Sequence[str]) -> Measures:
     """`overlaps` is any notice of test rows that were trained on."""
     snapshot = judged.card.snapshot
-    metrics = judged.overall(totals)
+    metrics = judged.metrics(totals)
     sample = sample.of_source(snapshot.structure)
     unknown = metrics.labels[len(snapshot.classes) :]
     labels = pd.Index([*typed_labels(snapshot), *unknown], dtype=object)
@@ -190,11 +187,14 @@ def _roc(metrics: Metrics, labels: pd.Index) -> pd.DataFrame:
 def _subgroups(totals: Totals, judged: Judged) -> pd.DataFrame:
     if judged.subgroups is None:
         return pd.DataFrame()
-    clusters = totals.clusters().each("subgroup")
-    none = Totals(totals.outcomes[:0], totals.rankings[:0])
+    # Values that are spelt apart in the source may be one once they are cleaned.
+    names = totals.subgroup_names
+    parts = defaultdict(list)
+    for number, part in totals.each("subgroup").items():
+        parts[names[number]].append(part)
     results = {}
-    for name, part in totals.level("subgroup").each("subgroup").items():
-        metrics = judged.metrics(part, clusters.get(name, none))
+    for name, same in parts.items():
+        metrics = judged.metrics(Totals.combined(same))
         row: dict[str, Any] = {"rows": metrics.rows}
         if metrics.prevalence is not None:
             row["prevalence"] = metrics.prevalence

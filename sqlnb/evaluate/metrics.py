@@ -9,7 +9,7 @@ import pandas as pd
 
 from sqlnb.evaluate.calibration import Recalibration, calibration_bins
 from sqlnb.evaluate.clusters import Clusters
-from sqlnb.evaluate.curves import Curve, curves_of
+from sqlnb.evaluate.curves import PREDICTED, Curve, curves_of
 from sqlnb.evaluate.intervals import (
     Interval,
     cluster_variance,
@@ -21,7 +21,7 @@ from sqlnb.evaluate.intervals import (
     wilson,
 )
 from sqlnb.evaluate.outcomes import PROPORTIONS, Outcomes
-from sqlnb.evaluate.totals import LEAST_PROBABILITY, PREDICTED, Totals
+from sqlnb.evaluate.totals import LEAST_PROBABILITY, Totals
 
 SCALARS = (
     *("accuracy", "balanced_accuracy", "kappa", "auc", "pr_auc", "log_loss", "brier"),
@@ -30,9 +30,9 @@ SCALARS = (
 
 
 class Metrics:
-    """Of one level of some totals. Those that cover each row `repeats` times count it once.
+    """Totals that cover each row `repeats` times count it once.
 
-    If `is_grouped`, intervals take each of the `clusters` for one observation.
+    If `is_grouped`, intervals take each cluster for one observation.
     """
 
     def __init__(
@@ -42,7 +42,6 @@ class Metrics:
         positive: int | None,
         *,
         repeats: int = 1,
-        clusters: Totals | None = None,
         is_grouped: bool = False,
     ) -> None:
         self.classes = classes
@@ -51,15 +50,15 @@ class Metrics:
         # The model's classes, and then any that only the test rows have.
         self.labels = [*classes, *sorted(set(totals.outcomes["label"]) - set(classes))]
         self._outcomes = Outcomes(totals.outcomes, self.labels, repeats)
-        self._curves = curves_of(totals.rankings, repeats)
-        self._clusters = clusters
+        self._shares = self._outcomes.shares("weight")
+        self._curves = curves_of(totals.whole, repeats)
+        self._totals = totals
         self.rows = round(self._outcomes.total("n"))
         self.total = self._outcomes.total("weight")
 
     @cached_property
     def clusters(self) -> Clusters:
-        assert self._clusters is not None
-        return Clusters(self._clusters, self.labels, self._judged_classes)
+        return Clusters(self._totals, self.labels, self._judged_classes)
 
     @property
     def curves(self) -> dict[int, Curve]:
@@ -84,7 +83,7 @@ class Metrics:
 
     @cached_property
     def _by_class(self) -> dict[str, np.ndarray]:
-        shares = self._outcomes.shares("weight")
+        shares = self._shares
         table = {"support": shares["sensitivity"].whole}
         table |= {name: ratio(*shares[name]) for name in PROPORTIONS}
         table["f1"] = ratio(2 * shares["ppv"].part, shares["ppv"].whole + table["support"])
@@ -105,7 +104,7 @@ class Metrics:
     @cached_property
     def scalars(self) -> dict[str, float]:
         """Of the positive class where there is one, and otherwise the mean over classes."""
-        shares = self._outcomes.shares("weight")
+        shares = self._shares
         accuracy = float(ratio(*shares["accuracy"]))
         chance = shares["sensitivity"].whole @ shares["ppv"].whole / self.total**2
         found = {
@@ -136,9 +135,8 @@ class Metrics:
 
     def calibration(self) -> pd.DataFrame:
         klass = self._calibrated_class
-        return calibration_bins(
-            self._curves[klass], self.clusters.curves[klass] if self.is_grouped else None
-        )
+        clusters = self.clusters.curves[klass] if self.is_grouped else None
+        return calibration_bins(self._curves[klass], clusters, self._totals.hashes)
 
     def baseline(self, priors: np.ndarray) -> dict[str, float]:
         """The results of no model: the priors for every row, and always the likeliest class."""
@@ -181,10 +179,10 @@ class Metrics:
         squares = self._outcomes.shares("squares")
         by_cluster = self.clusters.shares if self.is_grouped else {}
         found = {}
-        for name, share in self._outcomes.shares("weight").items():
+        for name, share in self._shares.items():
             rows = effective_rows(share.whole, squares[name].whole)
             if self.is_grouped:
-                rows = clustered_rows(*by_cluster[name], rows)
+                rows = clustered_rows(*by_cluster[name], rows, self._totals.hashes)
             found[name] = wilson(np.minimum(ratio(*share), 1), rows)
         return found
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+
+from sqlnb.evaluate.cells import Cells
 
 PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv")
 
@@ -16,15 +17,16 @@ class Share(NamedTuple):
 class Outcomes:
     """Rows of a `Totals`' outcomes. Those that cover each row `repeats` times count it once."""
 
-    def __init__(self, cells: pd.DataFrame, labels: list[str], repeats: int = 1) -> None:
+    def __init__(self, cells: Cells, labels: list[str], repeats: int = 1) -> None:
         self._cells = cells
         self._size = len(labels)
         self._repeats = repeats
-        self._actual = pd.Index(labels).get_indexer(cells["label"])
-        self._predicted = cells["class"].to_numpy()
+        place = {label: number for number, label in enumerate(labels)}
+        self._actual = np.array([place[label] for label in cells["label"]], dtype=int)
+        self._predicted = cells["class"]
 
     def amounts(self, name: str) -> np.ndarray:
-        return self._cells[name].to_numpy() / self._repeats
+        return self._cells[name] / self._repeats
 
     def total(self, name: str) -> float:
         return float(self.amounts(name).sum())
@@ -32,7 +34,7 @@ class Outcomes:
     def confusion(self) -> np.ndarray:
         """Actual classes down, and predicted ones across."""
         cells = self._actual * self._size + self._predicted
-        weights = np.bincount(cells, self._cells["weight"].to_numpy(), self._size**2)
+        weights = np.bincount(cells, self._cells["weight"], self._size**2)
         return weights.reshape(self._size, self._size) / self._repeats
 
     def shares(self, name: str, clusters: np.ndarray | None = None) -> dict[str, Share]:
@@ -68,4 +70,4 @@ class Outcomes:
         """Over the tenths of probability, the sum of how far expected and true weights differ."""
         came_true = self._actual == (self._predicted if positive is None else positive)
         gaps = self.amounts("confidence") - self.amounts("weight") * came_true
-        return float(np.abs(np.bincount(self._cells["tenth"].to_numpy(int), gaps)).sum())
+        return float(np.abs(np.bincount(self._cells["tenth"].astype(int), gaps)).sum())

@@ -29,8 +29,8 @@ from sqlnb.engine.database import scratch
 from sqlnb.errors import notify
 from sqlnb.evaluate.cross_validation import Trial
 from sqlnb.evaluate.folds import Folds
+from sqlnb.evaluate.groupings import Breakdown
 from sqlnb.evaluate.scored import Scored, scored_already
-from sqlnb.evaluate.totals import Breakdown
 from sqlnb.features.sample import preview
 from sqlnb.sources import Header
 from sqlnb.sources.frames import frame_source

@@ -4,103 +4,79 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sqlnb.core.decision import Decision
+from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Column, respell
 from sqlnb.engine.templates import Sql, render, times
+from sqlnb.evaluate.cells import Cells, picked, split, stacked
+from sqlnb.evaluate.groupings import CLUSTER, FOLD, HASHES, SUBGROUP, Breakdown, Groupings
 from sqlnb.evaluate.scored import Scored
-from sqlnb.evaluate.subgroups import Subgroups
+from sqlnb.features.expressions import Expressions
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # so that a logarithm is finite
-PREDICTED = -1  # among the classes that are ranked: whichever was predicted
+MOST_RANKINGS_APART = 8  # DuckDB reads a few from the rows one by one faster than as a list
 
-# Up to this many scores, every total is exact. Beyond, scores are rounded so that about
-# SCORE_STEPS distinct ones are left, and groups are hashed into at most MOST_CLUSTERS clusters.
-EXACT_SCORES = 500_000
-SCORE_STEPS = 100_000
-MOST_CLUSTERS = 1_000
-_FEWEST_CLUSTERS = 50
-_SCORE_RANGE = 13  # of the scale on which passes.sql rounds
-_ROUGHEST = 50  # steps to each unit of that scale
-
-_HASHES = 2**31  # so many that no two clusters share one
-_FOLD, _CLUSTER = Sql("fold"), Sql("cluster_id")
-_PLACE = ["fold", "cluster", "subgroup"]
-_OUTCOMES = ["label", "class", "tenth", "n", "weight", "squares", "log_loss", "brier", "confidence"]
-_RANKINGS = ["class", "score", "lowest", "highest", "own", "others", "own_squares", "other_squares"]
+_KEYS = ["part", "fold", "subgroup", "cluster", "class", "is_predicted", "subgroup_name", "label"]
+_OUTCOMES = ["tenth", "n", "weight", "squares", "log_loss", "brier", "confidence"]
+_RANKINGS = ["score", "lowest", "highest", "own", "others", "own_squares", "other_squares"]
 
 
-@dataclass(frozen=True)
-class Breakdown:
-    """The rows that are judged, and the columns by which their totals are kept apart."""
+class Ranking(NamedTuple):
+    """The rows in the order of one class's probability."""
 
-    rows: int
-    weight: str | None = None
-    fold: str | None = None
-    folds: int = 1
-    subgroups: Subgroups | None = None
-    cluster: str | None = None  # rows with one value of it are one observation
-
-
-@dataclass(frozen=True)
-class Pass:
-    """One grouping of the judged rows, in passes.sql."""
-
-    name: str
-    whole: bool  # whether it totals all the rows
-    parts: list[list[Sql]]  # the keys of each way to keep them apart
-    steps: float | None  # how finely scores are rounded, if they are
-    part_steps: float | None = None  # for the parts, if that is less finely than for the whole
-    below: int | None = None  # only the clusters that are numbered below this
-    has_outcomes: bool = True
-
-    @property
-    def keys(self) -> list[Sql]:
-        return [key for part in self.parts for key in part]
+    number: int  # from 1
+    p: Sql
+    odds_against: float  # before any evidence
 
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """The two parts of totals.sql. Classes count from 0 here."""
+    """The cells of totals.sql, which are yet to be summed over the keys that do not matter.
 
-    outcomes: pd.DataFrame
-    rankings: pd.DataFrame
+    Classes count from 0 here. `whole`, `parts` and `clusters` are rankings, by those `Groupings`.
+    """
+
+    outcomes: Cells
+    whole: Cells
+    parts: Cells
+    clusters: Cells
+    hashes: int  # how many clusters there could be
 
     @classmethod
-    def combined(cls, parts: Iterable[Totals]) -> Totals:
-        outcomes, rankings = zip(*((part.outcomes, part.rankings) for part in parts))
-        return cls(pd.concat(outcomes), pd.concat(rankings))
-
-    def level(self, *keys: str) -> Totals:
-        """The totals that are kept apart by just these of fold, cluster and subgroup."""
-
-        def only(part: pd.DataFrame) -> pd.DataFrame:
-            wanted = [key in keys for key in _PLACE]
-            return part[(part[_PLACE].notna().to_numpy() == wanted).all(axis=1)]
-
-        return Totals(only(self.outcomes), only(self.rankings))
-
-    def clusters(self) -> Totals:
-        """Each cluster's totals. They come by subgroup, if there are any."""
-        parts = (self.outcomes, self.rankings)
-        return Totals(*(part[part["cluster"].notna()] for part in parts))
+    def combined(cls, each: Iterable[Totals]) -> Totals:
+        *parts, hashes = zip(*(vars(totals).values() for totals in each))
+        outcomes, whole, own, clusters = map(stacked, parts)
+        return cls(outcomes, whole, own, clusters, hashes[0])
 
     def each(self, key: str) -> dict[Any, Totals]:
-        outcomes = self.outcomes.groupby(key).indices
+        """Those of each fold, or of each subgroup."""
+        outcomes, clusters = split(self.outcomes, key), split(self.clusters, key)
+        none = picked(self.clusters, slice(0))
         return {
-            value: Totals(self.outcomes.take(outcomes.get(value, [])), self.rankings.take(rows))
-            for value, rows in self.rankings.groupby(key).indices.items()
+            value: Totals(outcomes[value], own, own, clusters.get(value, none), self.hashes)
+            for value, own in split(self.parts, key).items()
         }
+
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.outcomes["n"])
+
+    @property
+    def subgroup_names(self) -> dict[float, str]:
+        return dict(zip(self.outcomes["subgroup"], self.outcomes["subgroup_name"]))
 
 
 def fetch_totals(
-    scored: Scored, snapshot: Snapshot, decision: Decision, breakdown: Breakdown
+    scored: Scored, card: Scorecard, decision: Decision, breakdown: Breakdown
 ) -> Totals:
+    """`card` gives the classes and their priors."""
+    snapshot = card.snapshot
     source = scored.rows
     outcome = scored.outcome()
     read = outcome.terms.read
@@ -110,28 +86,31 @@ def fetch_totals(
     positive = decision.positive_class(snapshot)
     predicted = outcome.choice(snapshot, decision)
     confidence = outcome.probability(predicted) if positive is None else probabilities[positive]
-    ranked = dict(enumerate(probabilities))
-    if positive is None:
-        ranked[PREDICTED] = confidence
-    elif len(probabilities) == 2:  # one ranking is the other's reverse
-        ranked = {positive: confidence}
+    confidence = read.steps.define("chances", "confidence", confidence)
+    # A label that was never seen in training has probability 0.
+    p_actual = outcome.sql.or_nothing(outcome.probability(actual))
+    p_actual = read.steps.define("chances", "p_actual", p_actual)
+    rankings = _rankings(card, probabilities, positive)
+    groupings = Groupings.of(breakdown, len(rankings), has_positive=positive is not None)
 
-    by, subgroup = breakdown.subgroups.keys(read) if breakdown.subgroups else ({}, None)
-    keys: dict[Sql, Sql] = dict(by)
+    by, subgroup_name = breakdown.subgroups.keys(read) if breakdown.subgroups else ({}, None)
+    hashes = breakdown.clusters(len(rankings))
+    keys: dict[Sql, Sql] = {}
+    if by:
+        keys[SUBGROUP] = read.engine.bucket(list(by.values()), HASHES)
     if breakdown.fold is not None:
-        keys[_FOLD] = read.kept(breakdown.fold)
-    plan = _Plan(breakdown, len(ranked.keys() - {PREDICTED}), list(by))
-    passes = [plan.main()]
+        keys[FOLD] = read.kept(breakdown.fold)
     if breakdown.cluster is not None:
-        group = read.reading(Column(breakdown.cluster, "text"))
-        keys[_CLUSTER] = read.engine.bucket([group], plan.clusters)
-        passes.append(plan.by_cluster())
-    elif positive is None:
+        group = _group(read, breakdown.cluster)
+        keys[CLUSTER] = read.engine.bucket([group], hashes)
+    outcome_keys = list(keys)
+    if breakdown.cluster is None and positive is None:
         # A mean over classes has an interval only if it is known how their errors go together.
         # A sample shows that, with the rows that are judged alike as its clusters.
-        keys[_CLUSTER] = read.engine.bucket([actual, probabilities[0], confidence], _HASHES)
-        passes.append(plan.by_sampled_cluster())
+        keys[CLUSTER] = read.engine.bucket([actual, probabilities[0], confidence], HASHES)
     weight = None if breakdown.weight is None else read.weight(breakdown.weight)
+    is_apart = source.dialect == "duckdb" and len(rankings) <= MOST_RANKINGS_APART
+    distinct = list(dict.fromkeys(groupings))
     sql = render(
         "evaluate/totals.sql",
         source.dialect,
@@ -143,61 +122,46 @@ def fetch_totals(
         predicted=predicted,
         weight=weight,
         confidence=confidence,
-        p_actual=outcome.probability(actual),
-        squares=[times(read.engine.factor(p), p) for p in probabilities],
-        ranked={klass + 1: p for klass, p in ranked.items()},
-        keys=keys,
-        subgroup=subgroup,
-        passes=passes,
+        p_actual=p_actual,
         least_probability=LEAST_PROBABILITY,
+        squares=[times(read.engine.factor(p), p) for p in probabilities],
+        keys=keys,
+        outcome_keys=outcome_keys,
+        by=by,
+        subgroup_name=subgroup_name,
+        rankings=rankings,
+        at_once=1 if is_apart else len(rankings),
+        marks_predicted=positive is None,
+        groupings=distinct,
     )
-    return _parted(source.fetch(sql), snapshot)
+    outcomes, *ranked = _parted(source.arrays(sql), snapshot, len(distinct))
+    whole, parts, clusters = (ranked[distinct.index(grouping)] for grouping in groupings)
+    return Totals(outcomes, whole, parts, clusters, hashes)
 
 
-class _Plan:
-    """The passes, with as much detail as leaves their results small."""
-
-    def __init__(self, breakdown: Breakdown, rankings: int, by: list[Sql]) -> None:
-        self._breakdown = breakdown
-        self._rankings = rankings
-        self._by = by
-        self._scores = max(breakdown.rows * rankings, 1)
-        self._is_exact = self._scores <= EXACT_SCORES
-        self._subgroups = breakdown.subgroups.count if breakdown.subgroups else 1
-        fitting = max(MOST_CLUSTERS // (rankings * self._subgroups), _FEWEST_CLUSTERS)
-        self.clusters = _HASHES if self._is_exact else fitting
-
-    def main(self) -> Pass:
-        parts = [self._by] if self._by else []
-        most = self._subgroups
-        if self._breakdown.fold is not None:
-            parts.append([_FOLD])
-            most = max(most, self._breakdown.folds)
-        steps = self._steps(1)
-        part_steps = self._steps(most)
-        return Pass("all", True, parts, steps, None if part_steps == steps else part_steps)
-
-    def by_cluster(self) -> Pass:
-        steps = self._steps(self.clusters * self._subgroups)
-        return Pass("cluster", False, [[_CLUSTER, *self._by]], steps)
-
-    def by_sampled_cluster(self) -> Pass:
-        below = int(_HASHES * SCORE_STEPS / self._scores) if self._scores > SCORE_STEPS else None
-        return Pass(
-            "cluster", False, [[_CLUSTER, *self._by]], None, below=below, has_outcomes=False
-        )
-
-    def _steps(self, parts: int) -> float | None:
-        if self._is_exact:
-            return None
-        return max(SCORE_STEPS / (_SCORE_RANGE * self._rankings * parts), _ROUGHEST)
+def _rankings(card: Scorecard, probabilities: list[Sql], positive: int | None) -> list[Ranking]:
+    priors = card.priors.clip(1e-9, 1 - 1e-9)
+    each = [Ranking(k + 1, p, 1 / priors[k] - 1) for k, p in enumerate(probabilities)]
+    # Of two classes, one's ranking is the other's reverse.
+    return [each[positive]] if len(each) == 2 and positive is not None else each
 
 
-def _parted(found: pd.DataFrame, snapshot: Snapshot) -> Totals:
-    found["class"] = found["class"].astype(int) - 1
-    is_outcome = (found.pop("part") == "outcome").to_numpy()
-    outcomes = found[is_outcome].set_axis([*_PLACE, *_OUTCOMES], axis=1).dropna(subset="label")
+def _group(read: Expressions, name: str) -> Sql:
+    """What tells the groups apart. Whole numbers do that without being spelt out."""
+    column = Column(name, "text")
+    key = read.group_key(column)
+    return key.key if key.type == "integer" else read.reading(column)
+
+
+def _parted(found: list[np.ndarray], snapshot: Snapshot, groupings: int) -> list[Cells]:
+    """The outcomes, and then each grouping's rankings."""
+    outcomes = dict(zip(_KEYS + _OUTCOMES, found))
+    outcomes["class"] = outcomes["class"].astype(int) - 1
+    rankings = dict(zip(_KEYS + _RANKINGS, outcomes.values()))
+    outcomes = picked(outcomes, pd.notna(outcomes["label"]))
     if snapshot.structure.target.column.type == "number":
-        outcomes["label"] = outcomes["label"].map(respell)
-    rankings = found[~is_outcome].drop(columns="label").set_axis([*_PLACE, *_RANKINGS], axis=1)
-    return Totals(outcomes, rankings)
+        numbers, labels = pd.factorize(outcomes["label"])
+        outcomes["label"] = np.array(list(map(respell, labels)), dtype=object)[numbers]
+    del rankings["label"], rankings["subgroup_name"]
+    parts = range(1, groupings + 1)
+    return [outcomes, *(picked(rankings, rankings["part"] == part) for part in parts)]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import IMPOSSIBLE, LOG_ZERO
 from sqlnb.core.snapshot import Snapshot
-from sqlnb.engine.templates import Sql, times, total
+from sqlnb.engine.templates import Sql, minus, times, total
 from sqlnb.score.inline import Terms
 
 
@@ -31,12 +32,14 @@ class Outcome:
         self.log_scores = self._linked(sums)
         self.scores = self._or_priors(self.log_scores)
         self._highest = self.steps.define("peaks", "highest", self._greatest(self.scores))
+
+    @cached_property
+    def probabilities(self) -> list[Sql]:
         odds = self.terms.by_class(
             "odds", "odds", (self.sql.odds(s, self._highest) for s in self.scores)
         )
         whole = self.steps.define("totals", "total", total(odds))
-        shares = (self.sql.share(part, whole) for part in odds)
-        self.probabilities = self.terms.by_class("probabilities", "p", shares)
+        return self.terms.by_class("probabilities", "p", (self.sql.share(x, whole) for x in odds))
 
     def choice(self, snapshot: Snapshot, decision: Decision) -> Sql:
         """The predicted class."""
@@ -68,6 +71,8 @@ class Outcome:
 
     def next_best(self, chosen: list[Sql]) -> Sql:
         """The most probable class that is not among those chosen."""
+        if len(self.scores) == 2:
+            return self.steps.define("runners_up", "choice", minus(Sql(3), *chosen))
         merits = [
             self.sql.unless_chosen(s, number, chosen) for number, s in enumerate(self.scores, 1)
         ]

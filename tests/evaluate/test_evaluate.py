@@ -66,14 +66,28 @@ def test_every_metric_equals_scikit_learns_with_ties_and_weights(seed, classes, 
     )
 
 
-def test_rounded_scores_on_many_rows_keep_the_areas(monkeypatch):
-    rows = simple(rows=20_000, missing=0.02)
-    model = sqlnb.fit(rows, "y", method="naive")
-    exact = model.evaluate(rows)
-    monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 0)
-    rounded = model.evaluate(rows)
-    assert rounded.auc != exact.auc
-    assert_close([rounded.auc, rounded.pr_auc], [exact.auc, exact.pr_auc], 1e-5)
+@pytest.mark.parametrize(("classes", "strength"), [(2, 1), (2, 0.01), (3, 0.01), (3, 20), (10, 1)])
+def test_rounded_scores_keep_the_results_of_timid_and_bold_models(classes, strength, monkeypatch):
+    random = np.random.default_rng(0)
+    patient = np.arange(20_000) // 4
+    y = random.integers(0, classes, 5_000)[patient]
+    x = y + random.normal(size=5_000)[patient] + 0.5 * random.normal(size=len(y))
+    rows = pd.DataFrame({"patient": patient, "ward": patient % 5, "x": x, "y": y})
+    model = sqlnb.fit(rows, "y", features=["x"], feature_weights={"x": strength}, method="naive")
+    priors = dict(enumerate(np.arange(1, classes + 1) / sum(range(classes + 1))))
+    given = {"by": "ward", "group_by": "patient", "priors": priors}
+    exact = model.evaluate(rows, **given)
+    monkeypatch.setattr("sqlnb.evaluate.groupings.EXACT_SCORES", 0)
+    rounded = model.evaluate(rows, **given)
+    assert rounded.auc != exact.auc and rounded.log_loss == pytest.approx(exact.log_loss)
+    tolerance = 1e-5 if classes == 2 else 2e-3  # with few rows to a step, their order is luck
+    assert_close([rounded.auc, rounded.pr_auc], [exact.auc, exact.pr_auc], tolerance)
+    assert_close(rounded.subgroups["auc"], exact.subgroups["auc"], 5e-4)
+    assert rounded.calibration_slope == pytest.approx(exact.calibration_slope, rel=0.01)
+    for name, interval in exact.intervals.items():
+        width = pytest.approx(np.ptp(interval), rel=0.4, nan_ok=True)
+        assert np.ptp(rounded.intervals[name]) == width, name
+    assert rounded.calibration[["low", "high"]].notna().all(axis=None)
 
 
 def test_intervals_calibration_and_the_baseline():

@@ -74,7 +74,7 @@ def test_a_slope_that_has_no_finite_value_is_nan():
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("group_by", [None, "patient"])
 def test_intervals_agree_with_a_bootstrap(group_by, classes, is_exact, monkeypatch):
-    monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 10**6 * is_exact)
+    monkeypatch.setattr("sqlnb.evaluate.groupings.EXACT_SCORES", 10**6 * is_exact)
     model, test = fitted(classes), visits(1, classes=classes)
     result = model.evaluate(test, group_by=group_by)
     y, p = test["y"].to_numpy(), shares(model.predict(test))
@@ -96,7 +96,7 @@ def test_the_aucs_interval_covers_the_truth_95_times_in_100(events, others, dist
     counts = {"own": own, "own_squares": own, "others": ~own, "other_squares": ~own}
     for _ in range(1000):
         p = expit(random.normal(distance * own))
-        curve = Curve(pd.DataFrame({"score": p, "lowest": p, "highest": p} | counts, dtype=float))
+        curve = Curve({"score": p, "lowest": p, "highest": p} | counts)
         low, high = on_logit_scale(curve.auc, curve.auc_variance(), events)
         covered.append(low <= ndtr(distance / np.sqrt(2)) <= high)
     assert curve.auc == pytest.approx(auc(own, p))

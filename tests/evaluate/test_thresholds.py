@@ -32,7 +32,7 @@ def test_each_threshold_does_what_its_row_says(model):
 
 @pytest.mark.parametrize("is_exact", [True, False])
 def test_a_threshold_is_chosen_by_a_target(model, is_exact, monkeypatch):
-    monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 10**6 * is_exact)
+    monkeypatch.setattr("sqlnb.evaluate.groupings.EXACT_SCORES", 10**6 * is_exact)
     result = model.evaluate(TEST)
 
     def at(**target):

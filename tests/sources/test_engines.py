@@ -149,7 +149,7 @@ def test_other_types_at_scoring_and_large_vocabularies(engine):
 
 def test_a_source_too_large_to_sample_whole(engine, monkeypatch):
     monkeypatch.setattr("sqlnb.features.sample.SAMPLE_ROWS", 100)
-    monkeypatch.setattr("sqlnb.evaluate.totals.EXACT_SCORES", 100)
+    monkeypatch.setattr("sqlnb.evaluate.groupings.EXACT_SCORES", 100)
     monkeypatch.setattr("sqlnb.features.sample.STRUCTURE_ROWS", 1000)
     rows = arrow(simple(rows=3000).drop(columns="spend").sort_values("y"))
     source = engine.load(rows)[0]

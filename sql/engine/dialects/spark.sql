@@ -85,7 +85,8 @@ split({{ fold_case(text) }}, {{ "[^\\p{L}\\p{M}\\p{N}_]+" | string }})
 transform({{ words }}, (word, word_at) -> if(word_at + {{ length | integer }} <= size({{ words }}), array_join(slice({{ words }}, word_at + 1, {{ length | integer }}), ' '), ''))
 {%- endmacro %}
 
-{% macro bucket(values, size) %}pmod(xxhash64({{ values | commas }}), {{ size | integer }}){% endmacro %}
+{# xxhash64 passes over NULL, and so would not tell where it stands. #}
+{% macro bucket(values, size) %}pmod(xxhash64({% for x in values %}{{ x }}, isnull({{ x }}), {% endfor %}0), {{ size | integer }}){% endmacro %}
 {% macro uniform(seed) %}rand({{ seed | integer }}){% endmacro %}
 {# A name that has to be written as identifier(...) cannot be qualified. #}
 {% macro input_column(name) %}{{ name | identifier }}{% endmacro %}
