@@ -37,6 +37,9 @@ __nb_input as {{ hint }}(
         -- {{ step.comments[alias] | comment }}
 {% endif %}
         {{ reading_ballast(expression) if loop.first and step.constants else expression }} as {{ alias }}
+{%- endfor %}
+{% for expression, (alias, items) in step.mapped.items() %},
+        list_transform({{ engine.list(items) }}, lambda __nb_each: {{ expression }}) as {{ alias }}
 {%- endfor +%}
 {% if step.constants %}
     from (select *, {{ step.constants.ballast() }} as __nb_ballast from {{ previous }}) as {{ previous }}
@@ -54,6 +57,8 @@ __nb_input as {{ hint }}(
 {% macro about(step) %}
 {% if step == "readings" %}
 -- Each column in the type that the model knows.
+{% elif step == "retyped" %}
+-- A column that arrives in another type takes the longer way.
 {% elif step == "cleaned" %}
 -- Text with plain spaces, without padding, and in Unicode's composed form.
 {% elif step == "split_dates" %}

@@ -20,6 +20,23 @@
 {%- endif %}
 {%- endmacro %}
 
+{# The same in DuckDB, in two parts. Few types need `respelled`, which many columns can share. #}
+{% macro with_type(x) %}row(typeof({{ x }}), {{ engine.text(x) }}){% endmacro %}
+{% macro respelled(column, typed) -%}
+{% set type %}{{ typed }}[1]{% endset %}
+{% set text %}{{ typed }}[2]{% endset %}
+{% set number %}if({{ type }} = 'FLOAT', {{ text }}::float, {{ text }}::double){% endset %}
+case when {{ type }}[:5] in ('DOUBL', 'FLOAT', 'DECIM') then {{ engine.let({"__nb_number": number}, fraction_text(text, word("__nb_number"), column)) }}
+             when {{ type }} = 'BOOLEAN' then {{ boolean_words(text, column.booleans) }}
+{% if column.cleaned %}
+             when {{ type }} = 'TIMESTAMP WITH TIME ZONE' then {{ engine.in_utc(text) }}
+{% endif %}
+             else {{ text }} end
+{%- endmacro %}
+{% macro written_or(x, respelled) -%}
+(if(contains('DOUBL FLOAT DECIM BOOLE TIMES', typeof({{ x }})[:5]), {{ respelled }}, {{ engine.text(x) }}) collate "binary")
+{%- endmacro %}
+
 {# A long whole DECIMAL is a code, and keeps the digits that a double would lose. #}
 {% macro fraction_text(x, number, column) -%}
 {% if column.cleaned %}
@@ -86,6 +103,12 @@ case when abs({{ number }}) < {{ rule.LARGEST | double }}
 {% if family %}{{ from_text }}{% else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ from_text }} end{% endif %}
 {%- endmacro %}
 
+{# For many columns to share `parsed`: a column's name, and its text unless it is a number. #}
+{% macro with_name(x, name, family) -%}
+row({{ name | string }}, {% if family %}{{ engine.text(x) }}{% else %}if({{ engine.is_numeric(x) }}, null, {{ engine.text(x) }}){% endif %})
+{%- endmacro %}
+{% macro number_or(x, parsed) %}if({{ engine.is_numeric(x) }}, {{ engine.double(x) }}, {{ parsed }}){% endmacro %}
+
 {% macro second_look(text, column, absent, otherwise) -%}
 case when {{ is_present(text, absent) }} then coalesce({{ engine.try_double(rewritten(text, column.rewrites)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end
 {%- if otherwise %}, {{ otherwise }}{% endif %}) end
@@ -135,8 +158,7 @@ case when {{ weight }} is null or {{ weight }} < 0 then coalesce({{ engine.text(
 
 {# DuckDB takes error() to have side effects, and then will not let WHERE use an expression's alias,
    nor compute it once for several of its fields. A failed cast quotes its text too. #}
-{% macro refusal(text, before, after, is_expression) -%}
-{% set message = joined_text(before | string, text, after | string) %}
+{% macro refusal(pieces, is_expression) -%}
+{% set message %}concat({{ pieces | commas }}){% endset %}
 {{ engine.double(message) if is_expression else engine.fail(message) }}
 {%- endmacro %}
-{% macro joined_text() %}concat({{ varargs | commas }}){% endmacro %}

@@ -42,15 +42,19 @@ coalesce({{ engine.item(engine.strings(reasons.columns | list), word("place")) }
 {%- endmacro %}
 
 {% macro value(reasons) -%}
-case place when 0 then null::varchar
-{% for reason in reasons.columns.values() %}
-        when {{ loop.index | integer }} then {{ reason.value }}
+case when place <= {{ reasons.columns | length | integer }} then coalesce(
+{% for name, keys in reasons.values %}
+{% set key %}case place{% for place, x in keys.items() %} when {{ place | integer }} then {{ x }}{% endfor %} end{% endset %}
+        {{ engine.let({"__nb_value": key}, name) }},
 {% endfor %}
+        {{ reasons.missing | string }})
 {% if reasons.bags %}
         else {{ token(reasons) }}.value
 {% endif %}
     end
 {%- endmacro %}
+
+{% macro is_class(number, klass) %}({{ klass }} = {{ number | integer }})::double{% endmacro %}
 
 {% macro token(reasons) %}tokens[place - {{ reasons.columns | length | integer }}]{% endmacro %}
 

@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlnb.engine.constants import Constants
 from sqlnb.engine.nesting import HELPER_PREFIX, nest
 from sqlnb.engine.templates import Sql, macros
 
 ROW = Sql("__nb_row")
+ITEM = Sql("__nb_each")
 # What the rows may be joined to: also a row of `Constants`, only tables by a key, or nothing.
 Joins = Literal["any", "by key", "none"]
 # These come first, in this order, whenever they are used. Other steps follow as they are named.
 FIRST_STEPS = (
     "readings",
+    "retyped",
     "cleaned",
     "split_dates",
     "date_fields",
@@ -34,14 +36,26 @@ FIRST_STEPS = (
 )
 
 
+class Mapped(NamedTuple):
+    """A column that is one expression of ITEM, applied to a list."""
+
+    alias: Sql
+    items: dict[Sql, int]  # each one's place
+
+
 @dataclass(eq=False)
 class Step:
     name: Sql
     columns: dict[Sql, Sql] = field(default_factory=dict)  # the alias of each expression
+    mapped: dict[Sql, Mapped] = field(default_factory=dict)  # by the expression
     comments: dict[Sql, str] = field(default_factory=dict)  # the subject, where an alias blurs it
     tables: dict[Sql, Sql] = field(default_factory=dict)  # side queries by name, defined before it
     joins: dict[Sql, Sql] = field(default_factory=dict)  # the condition for each table it joins
     constants: Constants = field(default_factory=Constants)
+
+    @property
+    def aliases(self) -> list[Sql]:
+        return [*self.columns.values(), *(one.alias for one in self.mapped.values())]
 
 
 class Steps:
@@ -51,6 +65,7 @@ class Steps:
         self.dialect = dialect
         self.is_expression = is_expression
         self.may_join = joins != "none" and not is_expression
+        self.may_map = dialect == "duckdb" and not is_expression
         self.has_constants = self.may_join and joins == "any" and dialect == "duckdb"
         self.helpers: list[Sql] = []  # every column that the steps add
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
@@ -85,6 +100,19 @@ class Steps:
                 self._introduced.add(self._subject)
                 self[step].comments[alias] = self._subject
         return columns[expression]
+
+    def map(self, step: str, stem: str, function: Callable[[Sql], Sql], item: Sql) -> Sql:
+        """`function(item)` for a later step. Items of one type and one function share a list.
+
+        The function is then planned once and not for each column, but takes longer for each row.
+        """
+        mapped = self[step].mapped
+        if (expression := function(ITEM)) not in mapped:
+            with self.about(""):
+                mapped[expression] = Mapped(self._alias(stem), {})
+            self.helpers.append(mapped[expression].alias)
+        alias, items = mapped[expression]
+        return Sql(f"{alias}[{items.setdefault(item, len(items) + 1)}]")
 
     def define_each(
         self, step: str, stem: str, subjects: Iterable[str], expressions: Iterable[Sql]
@@ -157,7 +185,7 @@ class Steps:
         used = self._used()
         at = used.index(self[step])
         dropped, kept = (
-            [alias for one in part for alias in one.columns.values()] + [ROW] * number_rows
+            [alias for one in part for alias in one.aliases] + [ROW] * number_rows
             for part in (used[:at], used[at:])
         )
         chain = macros("engine/steps.sql", self.dialect).chain
@@ -170,4 +198,4 @@ class Steps:
 
     def _used(self) -> list[Step]:
         first, *others = self._steps.values()
-        return [first, *(step for step in others if step.columns or step.tables)]
+        return [first, *(step for step in others if step.aliases or step.tables)]

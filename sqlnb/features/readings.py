@@ -65,6 +65,7 @@ class Readings:
         self.checks: dict[str, Check] = {}  # by column
         self.steps = Steps(dialect, is_expression=is_expression, joins=joins)
         self._read = macros("features/reading.sql", dialect)
+        self._is_few = self.steps.may_map and header is not None and header.has_few_rows
         self._readings: dict[Column, Sql] = {}
 
     def raw(self, name: str) -> Sql:
@@ -79,9 +80,15 @@ class Readings:
 
     def written(self, column: Column) -> Sql:
         """A column as text, before any cleaning."""
-        text = self._read.written(self.raw(column.name), column, self._family(column))
+        x = self.raw(column.name)
         with self.steps.about(column.name):
-            return self.steps.define("readings", "written", text)
+            if self.header is not None or not self.steps.may_map:
+                text = self._read.written(x, column, self._family(column))
+                return self.steps.define("readings", "written", text)
+            respell = partial(_respelled, replace(column, name=""))
+            respelled = self.steps.map("readings", "respelled", respell, self._read.with_type(x))
+            text = self._read.written_or(self.kept(column.name), respelled)
+            return self.steps.define("retyped", "written", text)
 
     def reading(self, column: Column | str) -> Sql:
         """A column as the model's type: text, a list or a finite double.
@@ -119,9 +126,12 @@ class Readings:
         text = self.written(column)
         missing = column.missing or ("",)
         before, after = limits.long_text_message(column.name)
-        too_long = self._read.refusal(
-            self._read.length(text), f"sqlnb: {before}", after, self.steps.is_expression
-        )
+        message = [
+            self.quote.string(f"sqlnb: {before}"),
+            self._read.length(text),
+            self.quote.string(after),
+        ]
+        too_long = self._read.refusal(message, self.steps.is_expression)
         present = self._read.document(
             text, self._spellings(missing), max(map(len, missing)), too_long
         )
@@ -133,8 +143,8 @@ class Readings:
 
         Text is cleaned only where it misses as written, so clean rows pay nothing for the rule.
         """
-        is_as_trained = self._as_sourced(column) == column
-        if column.type != "text" or not column.cleaned or column.rewrites or not is_as_trained:
+        is_plain = column.type == "text" and column.cleaned and not column.rewrites
+        if self._is_few or not is_plain or self._as_sourced(column) != column:
             return first_of(find(self.reading(column)), *otherwise)
         text = self.written(column)
         if self._family(column) not in (None, "text"):
@@ -172,7 +182,7 @@ class Readings:
         group and not once a row.
         """
         column, family = self._as_sourced(column), self._family(column)
-        if family == "text" and column.type == "text":
+        if family in (None, "text") and column.type == "text":
             return GroupKey(self.written(column), "text", partial(self._category_name, column))
         if family == "integer" and column.type != "boolean" and not _numbers_among(column.missing):
             return GroupKey(self.kept(column.name), "integer", self.engine.text)
@@ -193,8 +203,11 @@ class Readings:
 
     def _text(self, column: Column) -> Sql:
         text = self.written(column)
+        if self._is_few and self._family(column) == "text":
+            name = self.steps.map("cleaned", "texts", partial(self._category_name, column), text)
+            return self.steps.define("values_read", "text", self.engine.bytewise(name))
         if self._family(column) in (None, "text", "time"):
-            tidied = self._tidied(column, text)
+            tidied = _tidied(self.dialect, column, text)
             text = text if tidied == text else self.steps.define("cleaned", "cleaned", tidied)
         if not column.missing:
             return text
@@ -202,15 +215,7 @@ class Readings:
         return self.steps.define("values_read", "text", present)
 
     def _category_name(self, column: Column, key: Sql) -> Sql:
-        text = self._tidied(column, key)
-        if not column.missing:
-            return text
-        return self._read.unless_missing(text, _spellings(self.dialect, column.missing))
-
-    def _tidied(self, column: Column, text: Sql) -> Sql:
-        if column.cleaned:
-            return self._read.rewritten(self._read.clean_if_needed(text), column.rewrites)
-        return self.engine.trim(text) if column.trim else text
+        return _category_name(self.dialect, replace(column, name=""), key)
 
     def _number(self, column: Column) -> Sql:
         number = self._parsed(column)
@@ -226,15 +231,25 @@ class Readings:
             return self.steps.define("readings", "plain", plain)
         x = self.kept(column.name)
         absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
-        parsed = self._read.parsed(
-            x, family, column, absent, self._refusal(self._read.CLEANED, column)
-        )
-        parsed = self.steps.define("parsed", "parsed", parsed)
+        if self.steps.may_map and (family is None or self._is_few):
+            parsed = self._parsed_with_others(column, family)
+        else:
+            refusal = self._refusal(self._read.CLEANED, column)
+            parsed = self._read.parsed(x, family, column, absent, refusal)
+            parsed = self.steps.define("parsed", "parsed", parsed)
         if not self.strict:
             self.checks[column.name] = Check(
                 parsed, self._read.unreadable_number(x, parsed, absent)
             )
         return parsed
+
+    def _parsed_with_others(self, column: Column, family: str | None) -> Sql:
+        parse = partial(_number_from, replace(column, name=""), self.strict)
+        named = self._read.with_name(self.raw(column.name), column.name, family)
+        parsed = self.steps.map("readings", "numbers", parse, named)
+        if family is None:
+            parsed = self._read.number_or(self.kept(column.name), parsed)
+        return self.steps.define("retyped", "parsed", parsed)
 
     def _boolean(self, column: Column) -> Sql:
         if not self.needs_parsing(column):
@@ -298,9 +313,8 @@ class Readings:
     def _refusal(self, text: Sql, column: Column) -> Sql | None:
         if not self.strict:
             return None
-        before = f'sqlnb: Column "{column.name}" holds "'
-        after = f'" but was trained as {_TYPE_IN_WORDS[column.type]}.'
-        return self._read.refusal(text, before, after, self.steps.is_expression)
+        name = self.quote.string(column.name)
+        return _refusal(self.dialect, text, column, name, self.steps.is_expression)
 
     def _family(self, column: Column) -> str | None:
         if isinstance(column, Derived):
@@ -317,6 +331,48 @@ class Readings:
         if self.header.cells and not column.cleaned and self._family(column) == "text":
             column, missing = replace(column, trim=True), (*missing, "")  # as in format 1
         return replace(column, missing=tuple(dict.fromkeys(missing)))
+
+
+def _tidied(dialect: str, column: Column, text: Sql) -> Sql:
+    read = macros("features/reading.sql", dialect)
+    if column.cleaned:
+        return read.rewritten(read.clean_if_needed(text), column.rewrites)
+    return engine(dialect).trim(text) if column.trim else text
+
+
+@lru_cache(maxsize=32)
+def _category_name(dialect: str, column: Column, key: Sql) -> Sql:
+    """Most of a table's columns are read alike, and so share this."""
+    text = _tidied(dialect, column, key)
+    if not column.missing:
+        return text
+    absent = _spellings(dialect, column.missing)
+    read = macros("features/reading.sql", dialect)
+    if dialect != "duckdb":  # where naming a value takes a subquery
+        return read.unless_missing(text, absent)
+    return engine().let({read.CLEANED: text}, read.unless_missing(read.CLEANED, absent))
+
+
+@lru_cache(maxsize=32)
+def _respelled(column: Column, typed: Sql) -> Sql:
+    return macros("features/reading.sql").respelled(column, typed)
+
+
+@lru_cache(maxsize=32)
+def _number_from(column: Column, strict: bool, named: Sql) -> Sql:
+    read = macros("features/reading.sql")
+    absent = _spellings("duckdb", (*MISSING_SPELLINGS, *column.missing))
+    refusal = _refusal("duckdb", read.CLEANED, column, Sql(f"{named}[1]")) if strict else None
+    return read.parsed(Sql(f"{named}[2]"), "text", column, absent, refusal)
+
+
+def _refusal(
+    dialect: str, text: Sql, column: Column, name: Sql, is_expression: bool = False
+) -> Sql:
+    words = ('sqlnb: Column "', '" holds "', f'" but was trained as {_TYPE_IN_WORDS[column.type]}.')
+    first, middle, last = map(quoting(dialect).string, words)
+    message = [first, name, middle, text, last]
+    return macros("features/reading.sql", dialect).refusal(message, is_expression)
 
 
 @lru_cache(maxsize=32)

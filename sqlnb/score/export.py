@@ -1,5 +1,6 @@
 """`Model.to_sql`: scoring as one SELECT."""
 
+from dataclasses import replace
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
@@ -39,9 +40,8 @@ def join_query(
     found = find_table(con, source, Header((), f'"{source}"'))
     tables = {name: qualified([*schema, name]) for name in TABLES}
     other = None if priors is None else card.with_priors(priors)
-    return str(
-        join_sql(card, tables, rows, found.header if found else None, output, intercepts_from=other)
-    )
+    header = replace(found.header, most_rows=None) if found else None  # the table may grow
+    return str(join_sql(card, tables, rows, header, output, intercepts_from=other))
 
 
 def table_named(source: str, text_columns: list[str], dialect: str = "duckdb") -> Sql:

@@ -40,7 +40,7 @@ class Terms:
         self.fold = fold
         self.sql = macros("score/scoring.sql", read.dialect)
         self.classes = range(len(cards[0].priors))
-        self.looked_up: dict[str, Addends] = {}  # what a row's value adds, by feature
+        self.addends: dict[Table | Density, Addends] = {}  # what a row's one value adds
         self.lookups = Lookups(read, cards, fold, self.number)
         self.has_zeros = any(card.has_zeros for card in cards)
         self._relative = relative and cards[0].link == "softmax" and not self.has_zeros
@@ -57,8 +57,9 @@ class Terms:
             with self.steps.about(feature.name):
                 if isinstance(versions[0], Density):
                     parts = [densities.addends(versions)]
+                    self.addends[versions[0]] = parts[0]
                 else:
-                    parts = self._counted(self.stacked(versions))
+                    parts = self._counted(versions)
             for addends in parts:
                 for klass, term in addends.items():
                     sums[klass].append(self.read.unless_left_out(feature, term))
@@ -94,7 +95,8 @@ class Terms:
     def stacked(self, versions: Sequence[Table]) -> Stacked:
         return Stacked.of(versions, is_relative=self._relative)
 
-    def _counted(self, table: Stacked) -> list[Addends]:
+    def _counted(self, versions: Sequence[Table]) -> list[Addends]:
+        table = self.stacked(versions)
         feature = table.feature
         if isinstance(feature, specs.CountColumns):
             return self.lookups.amounts(feature, table)
@@ -102,8 +104,8 @@ class Terms:
             return []
         if isinstance(feature, specs.Text | specs.Tags):
             return [self.lookups.bag(feature, table)]
-        self.looked_up[feature.name] = self.lookups.value(table)
-        return [self.looked_up[feature.name]]
+        self.addends[versions[0]] = self.lookups.value(table)
+        return [self.addends[versions[0]]]
 
 
 def _by_feature(cards: Sequence[Scorecard]) -> Iterator[list[Any]]:

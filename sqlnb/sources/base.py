@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Family = Literal["integer", "fraction", "text", "boolean", "list", "time", "nested", "other"]
 NaValues = Sequence[Any] | Mapping[str, Any] | str | None
 
+FEW_ROWS = 15_000
 WIDEST_DECIMAL = 38  # digits, in DuckDB
 
 
@@ -47,6 +48,12 @@ class Header:
     na_values: NaValues = None
     units: Mapping[str, str] = field(default_factory=dict)  # that a reader took off, by column
     paths: tuple[Path, ...] = ()
+    most_rows: int | None = None  # about
+
+    @property
+    def has_few_rows(self) -> bool:
+        """Whether a query takes longer to plan than to run."""
+        return self.most_rows is not None and self.most_rows <= FEW_ROWS
 
     def get(self, name: str) -> Field | None:
         """A column by its name, or else by its name in any case and with any padding."""

@@ -1,6 +1,7 @@
 """Finding a table or a view by the name that a user typed."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 import duckdb
@@ -10,7 +11,7 @@ from sqlnb.engine.execute import execute, plan
 from sqlnb.engine.templates import Sql, quoting, render
 from sqlnb.errors import DataError, choices
 from sqlnb.sources.base import Header
-from sqlnb.sources.relation import RelationSource
+from sqlnb.sources.relation import RelationSource, joins_at
 
 _PART = r'"(?:[^"]|"")+"|[^."]+'
 
@@ -35,7 +36,7 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
     split = name_parts(name)
     known = execute(con, render("sources/find_table.sql"), [name, split[-1]]).fetchall()
     for place, parts in enumerate(([name], split)):
-        if not (found := [is_view for is_view, *is_named in known if is_named[place]]):
+        if not (sizes := [size for size, *is_named in known if is_named[place]]):
             continue
         table = qualified(parts)
         try:
@@ -44,11 +45,13 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
             continue
         except duckdb.BinderException as error:
             raise DataError(f"Cannot read {header.description}: {error}") from None
-        if any(found) or "rowid" in map(str.lower, relation.columns):
+        if None in sizes or "rowid" in map(str.lower, relation.columns):
             return RelationSource(relation, header, con)
-        return RelationSource(
-            relation, header, con, repeatable=True, draw=partial(_draw, con, table)
-        )
+        header = replace(header, most_rows=max(sizes))
+        draw = partial(_draw, con, table)
+        source = RelationSource(relation, header, con, repeatable=True, draw=draw)
+        source.joins = joins_at(min(sizes))
+        return source
     return None
 
 

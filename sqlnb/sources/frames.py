@@ -28,6 +28,7 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
         frame = frame.read_all()
     names = list(map(str, getattr(frame, "column_names", None) or frame.columns))
     _check_names(names)
+    header = replace(header, most_rows=len(frame))
     decimals: dict[str, int] = {}
     if isinstance(frame, pd.DataFrame):
         frame, decimals = _for_duckdb(frame)

@@ -53,6 +53,10 @@ def fields_of(relation: Relation) -> tuple[Field, ...]:
     return tuple(map(describe, relation.columns, relation.types))
 
 
+def joins_at(expected_rows: int) -> Joins:
+    return "any" if expected_rows >= SURELY_STREAMED else "by key"
+
+
 class RelationSource(Source):
     """Any DuckDB relation. It is always read on its own connection.
 
@@ -126,7 +130,7 @@ class RelationSource(Source):
         """
         [plan] = self.arrays(render("sources/estimate.sql", source=self.table))[1]
         expected = re.search(r'"Estimated Cardinality": "(\d+)"', plan)
-        return "any" if expected and int(expected[1]) >= SURELY_STREAMED else "by key"
+        return joins_at(int(expected[1]) if expected else 0)
 
     def derive(self, relation: Relation, *, repeatable: bool | None = None) -> RelationSource:
         """A source of other rows that are made from these, and read in the same way."""
@@ -154,7 +158,8 @@ class RelationSource(Source):
             relation, complete = self._sampled(rows)
             if len(set(names)) < len(relation.columns):
                 relation = project(relation, ", ".join(map(identifier, dict.fromkeys(names))))
-            return RelationSource(materialize(relation), self.header, self.con), complete
+            header = replace(self.header, most_rows=self.size if complete else rows)
+            return RelationSource(materialize(relation), header, self.con), complete
 
     def _sampled(self, rows: int) -> tuple[Relation, bool]:
         if self.is_taken_whole(rows):
@@ -182,8 +187,11 @@ class FileSource(RelationSource):
 
     def __init__(self, files: FileTable, header: Header, con: Connection) -> None:
         header = replace(header, cells=files.untyped, units=files.units(), paths=tuple(files.paths))
+        header = replace(header, most_rows=files.size)
         super().__init__(files.relation, header, con, repeatable=True, files=files)
         self.size = files.size
+        if files.is_columnar and len(files.paths) == 1:  # whose size DuckDB knows
+            self.joins = joins_at(files.size)
 
     def typed(self) -> RelationSource:
         with self.running():

@@ -35,8 +35,9 @@
 
 {# A date or a time as ISO text. An instant is written in UTC, whatever the session's zone. #}
 {% macro moment_text(x) -%}
-case when {{ is_moment(x) }} then make_timestamp(epoch_us(try_cast({{ x }} as timestamptz)))::varchar || '+00' else {{ text(x) }} end
+case when {{ is_moment(x) }} then {{ in_utc(x) }} else {{ text(x) }} end
 {%- endmacro %}
+{% macro in_utc(x) %}make_timestamp(epoch_us(try_cast({{ x }} as timestamptz)))::varchar || '+00'{% endmacro %}
 
 {# A column's own collation, such as NOCASE, would merge categories. #}
 {% macro bytewise(text) %}({{ text }} collate "binary"){% endmacro %}
