@@ -212,7 +212,8 @@ class Model(Displayed):
         """
         card = self.card.with_priors(priors)
         output, reading = Output.split(options)
-        return predict(card, self._open(source, reading), output.or_stored(card.snapshot))
+        rows = self._open(card.snapshot, source, Reading.of(reading))
+        return predict(card, rows, output.or_stored(card.snapshot))
 
     @public
     def predict_one(
@@ -267,7 +268,7 @@ class Model(Displayed):
         """
         card = self.card.with_priors(priors)
         decision, reading = Decision.split(options)
-        rows = self._open(source, reading)
+        rows = self._open(card.snapshot, source, Reading.of(reading))
         return explain(card, rows, top, decision.or_stored(card.snapshot), keep or ())
 
     @public
@@ -289,7 +290,7 @@ class Model(Displayed):
         """
         card = self.card.with_priors(priors)
         decision, reading = Decision.split(options)
-        rows = self._open(source, reading)
+        rows = self._open(card.snapshot, source, Reading.of(reading))
         measures = evaluate(
             self.store,
             card,
@@ -308,7 +309,7 @@ class Model(Displayed):
         Each `column` has its population stability index `psi`, the `unseen_share` of its values,
         and its `missing_share`, worst first. Above 0.1, psi is a shift, and above 0.25 large.
         """
-        return drift(self.snapshot, self._open(source, options))
+        return drift(self.snapshot, self.open_rows(source, Reading.of(options)))
 
     @public
     def verify(
@@ -320,7 +321,9 @@ class Model(Displayed):
         and compares that with the stored counts. They are recognised by their hashes, unless
         `recount` says whether these are they.
         """
-        return Verification(**vars(verify(self.store, self._open(source, options), recount)))
+        return Verification(
+            **vars(verify(self.store, self.open_rows(source, Reading.of(options)), recount))
+        )
 
     @public
     def report(
@@ -393,12 +396,11 @@ class Model(Displayed):
         self._require_changeable("update")
         changes.refuse_repeats(self.store, [name])
         reading, settings = Reading.split(options)
-        structure = self.snapshot.structure
-        rows = self._count(name, source, reading, settings.pop("sample_weight", ...))
-        known = self.snapshot.classes
-        self._change(lambda: changes.add_batches(self.store, structure, [rows], settings))
+        before = self.snapshot
+        rows = self._count(before, name, source, reading, settings.pop("sample_weight", ...))
+        self._change(lambda: changes.add_batches(self.store, before.structure, [rows], settings))
         changes.notice_twins(self.store, [rows])
-        if new := [f'"{label}"' for label in self.snapshot.classes if label not in known]:
+        if new := [f'"{label}"' for label in self.snapshot.classes if label not in before.outputs]:
             notify(f"The model has new classes: {', '.join(new[:5])}{', ...' * (len(new) > 5)}.")
         return self
 
@@ -416,10 +418,10 @@ class Model(Displayed):
             return self._change(lambda: forget_batch(self.store, str(batch)))
         if isinstance(source, str) and source in set(self.batches["batch"]) and batch is None:
             raise OptionError(f'"{source}" is a batch. To forget it, pass batch="{source}".')
-        structure = self.snapshot.structure
+        before = self.snapshot
         reading, rest = Reading.split(options)
-        rows = self._count("forgotten", source, reading, rest.get("sample_weight", ...))
-        return self._change(lambda: forget_rows(self.store, structure, rows, batch))
+        rows = self._count(before, "forgotten", source, reading, rest.get("sample_weight", ...))
+        return self._change(lambda: forget_rows(self.store, before.structure, rows, batch))
 
     @public
     def merge(self, other: "Model | str", **settings: Unpack[SettingKeywords]) -> Self:
@@ -483,7 +485,11 @@ class Model(Displayed):
 
     def open_rows(self, source: Any, reading: Reading) -> Source:
         """A source on the model's connection, with a file's text columns kept as written."""
-        text_columns, own = self.snapshot.structure.text_columns, self.store.connection.own
+        return self._open(self.snapshot, source, reading)
+
+    def _open(self, snapshot: Snapshot, source: Any, reading: Reading) -> Source:
+        text_columns = snapshot.structure.text_columns
+        own = self.store.connection.own
         con = self.store.connection.for_this_thread()
         try:
             return open_source(source, con, reading, text_columns)
@@ -493,13 +499,11 @@ class Model(Displayed):
         # Another thread's cursor sees neither temporary tables nor registered frames.
         return open_source(source, own, reading, text_columns)
 
-    def _open(self, source: Any, options: Mapping[str, Any]) -> Source:
-        return self.open_rows(source, Reading.of(options))
-
-    def _count(self, name: str, source: Any, reading: Reading, weight: Any) -> Batch:
-        snapshot = self.snapshot
+    def _count(
+        self, snapshot: Snapshot, name: str, source: Any, reading: Reading, weight: Any
+    ) -> Batch:
         weight = snapshot.settings.sample_weight if weight is ... else weight or None
-        rows = self.open_rows(source, reading)
+        rows = self._open(snapshot, source, reading)
         batch = count_batch(name, rows, snapshot.structure, weight)
         refuse_near_duplicates(
             snapshot.structure.target, batch.tally.labels, rows.header, snapshot.classes

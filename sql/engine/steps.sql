@@ -38,8 +38,8 @@ __nb_input as {{ hint }}(
 {% endif %}
         {{ reading_ballast(expression) if loop.first and step.constants else expression }} as {{ alias }}
 {%- endfor %}
-{% for expression, (alias, items) in step.mapped.items() %},
-        list_transform({{ engine.list(items) }}, lambda __nb_each: {{ expression }}) as {{ alias }}
+{% for expression, list in step.mapped.items() %},
+        {{ engine.each(engine.list(list.items), word("__nb_each"), expression) }} as {{ list.alias }}
 {%- endfor +%}
 {% if step.constants %}
     from (select *, {{ step.constants.ballast() }} as __nb_ballast from {{ previous }}) as {{ previous }}

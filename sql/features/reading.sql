@@ -33,8 +33,9 @@ case when {{ type }}[:5] in ('DOUBL', 'FLOAT', 'DECIM') then {{ engine.let({"__n
 {% endif %}
              else {{ text }} end
 {%- endmacro %}
+{% macro needs_respelling(x) %}contains('DOUBL FLOAT DECIM BOOLE TIMES', typeof({{ x }})[:5]){% endmacro %}
 {% macro written_or(x, respelled) -%}
-(if(contains('DOUBL FLOAT DECIM BOOLE TIMES', typeof({{ x }})[:5]), {{ respelled }}, {{ engine.text(x) }}) collate "binary")
+(if({{ needs_respelling(x) }}, {{ respelled }}, {{ engine.text(x) }}) collate "binary")
 {%- endmacro %}
 
 {# A long whole DECIMAL is a code, and keeps the digits that a double would lose. #}
@@ -107,6 +108,7 @@ case when abs({{ number }}) < {{ rule.LARGEST | double }}
 {% macro with_name(x, name, family) -%}
 row({{ name | string }}, {% if family %}{{ engine.text(x) }}{% else %}if({{ engine.is_numeric(x) }}, null, {{ engine.text(x) }}){% endif %})
 {%- endmacro %}
+{% macro needs_parsing(x) %}not {{ engine.is_numeric(x) }}{% endmacro %}
 {% macro number_or(x, parsed) %}if({{ engine.is_numeric(x) }}, {{ engine.double(x) }}, {{ parsed }}){% endmacro %}
 
 {% macro second_look(text, column, absent, otherwise) -%}

@@ -6,14 +6,16 @@ create or replace macro {{ schema }}.score(given) as
 {{ score }};
 
 create or replace macro {{ schema }}.predict(source, prefix := null, positive := null, threshold := null) as table
-from query(concat({{ predict | commas }}));
+from query({{ predict }});
 
 create or replace macro {{ schema }}.explain(source, top := null, keep := null, positive := null, threshold := null) as table
-from query(concat({{ explain | commas }}));
+from query({{ explain }});
 
 create or replace macro {{ schema }}.evaluate(source, positive := null, threshold := null) as table
-from query(concat({{ evaluate | commas }}))
+from query({{ evaluate }})
 {%- endmacro %}
+
+{% macro filled(pattern, arguments) %}printf({{ pattern | string }}, {{ arguments | commas }}){% endmacro %}
 
 {% macro struct(fields) -%}
 struct_pack({% for name, value in fields.items() %}{{ name | identifier }} := {{ value }}{% if not loop.last %}, {% endif %}{% endfor %})

@@ -59,8 +59,8 @@ def giveaways(sample: Preview) -> list[str]:
     shuffled = np.random.default_rng(0).permutation(len(labels))  # so that ties fall at random
     notices = []
     for name, values in sample.readings.items():
-        keys = pd.factorize(values[shuffled])[0] if values.dtype == object else values[shuffled]
-        in_order = labels[shuffled][np.argsort(keys, kind="stable")]
+        keys = sample.hashes[name] if values.dtype == object else values
+        in_order = labels[shuffled[np.argsort(keys[shuffled])]]
         if (in_order[1:] != in_order[:-1]).mean() < 0.08 * by_chance:
             notices.append(
                 f'"{name}" alone nearly gives away the label. Check that it is known before the '
@@ -70,12 +70,8 @@ def giveaways(sample: Preview) -> list[str]:
 
 
 def missing_share(sample: Preview) -> float:
-    shares = list(_missing_shares(sample).values())
+    shares = list(sample.missing_shares.values())
     return float(np.mean(shares)) if shares else 0.0
-
-
-def _missing_shares(sample: Preview) -> dict[str, float]:
-    return {name: pd.isna(values).mean() for name, values in sample.readings.items() if len(values)}
 
 
 def unseen_shares(sample: Preview, references: References) -> dict[str, float]:
@@ -84,16 +80,14 @@ def unseen_shares(sample: Preview, references: References) -> dict[str, float]:
     for column in references.structure.columns:
         reference = references.of(column.name)
         if reference and reference.feature.shape == "open" and reference.is_whole:
-            readings = sample.readings[column.name]
-            values = readings[pd.notna(readings)]
-            share_of_values = unseen_share(column, reference, values)
-            shares[column.name] = share_of_values * len(values) / max(len(readings), 1)
+            share_of_values = unseen_share(column, reference, sample.readings[column.name])
+            shares[column.name] = share_of_values * (1 - sample.missing_shares.get(column.name, 1))
     return shares
 
 
 def gaps(sample: Preview, unseen: dict[str, float]) -> list[str]:
     """Columns that often have nothing to say about a row."""
-    missing = _missing_shares(sample)
+    missing = sample.missing_shares
     notices = []
     for shares, what in ((unseen, "Values not seen in training"), (missing, "Missing values")):
         notable = sorted(

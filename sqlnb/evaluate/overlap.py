@@ -4,10 +4,12 @@ Different rows often share their features: where columns have few values, or whe
 leaves every day. So equal features prove nothing, and each test here asks for more.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from sqlnb.features.fingerprints import row_hashes
+from sqlnb.features.fingerprints import combined, row_hashes
 from sqlnb.features.sample import Preview
 
 LEAST_ROWS = 3
@@ -20,14 +22,32 @@ RESPLITS = 5
 _FLATTERS = "The results may flatter the model."
 
 
+class _Rows(NamedTuple):
+    labels: np.ndarray
+    features: np.ndarray  # a hash of each row's
+    wholes: np.ndarray  # the same, with its label
+
+    @classmethod
+    def of(cls, labels: np.ndarray, fingerprints: np.ndarray) -> "_Rows":
+        wholes = row_hashes([fingerprints.astype(float), labels], len(labels))
+        return cls(labels, fingerprints, wholes)
+
+    @property
+    def class_shares(self) -> np.ndarray:
+        return np.bincount(pd.factorize(self.labels)[0]) / len(self.labels)
+
+
 def in_training(test: Preview, training: pd.DataFrame) -> list[str]:
     """A notice if test rows are among the training rows, given as (class, fingerprint)."""
     if training.empty or not test.readings or not len(test.labels):
         return []
-    rows = _marked(test, test.fingerprints())
-    alike, same = _matches(rows, training)
-    by_chance = _equals(_shuffled(test, same), training["fingerprint"].to_numpy())
-    if not (_are_copies(rows, alike, same, by_chance) or _is_contained(rows, training)):
+    rows = _Rows.of(test.labels, test.fingerprints())
+    known = _Rows.of(training["class"].to_numpy(object), training["fingerprint"].to_numpy())
+    alike, same = _matches(rows, known)
+    if not same.any():
+        return []
+    by_chance = _equals(_shuffled(test, same), known.features)
+    if not (_are_copies(rows, alike, same, by_chance) or _is_contained(rows, known)):
         return []
     return [
         f"{_how_many(same, test)}test rows also occur in the training data. {_FLATTERS} "
@@ -37,7 +57,7 @@ def in_training(test: Preview, training: pd.DataFrame) -> list[str]:
 
 def twins(sample: Preview) -> list[str]:
     """A notice if a table repeats its own rows, which folds would then part."""
-    rows = _marked(sample, sample.fingerprints())
+    rows = _Rows.of(sample.labels, sample.fingerprints())
     alike, same = (count - 1 for count in _matches(rows, rows))
     shuffled = _shuffled(sample, same)
     if not _are_copies(rows, alike, same, _equals(shuffled, shuffled) - 1):
@@ -48,24 +68,15 @@ def twins(sample: Preview) -> list[str]:
     ]
 
 
-def _marked(sample: Preview, fingerprints: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame({"class": sample.labels, "fingerprint": fingerprints})
-
-
-def _matches(rows: pd.DataFrame, others: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _matches(rows: _Rows, others: _Rows) -> tuple[np.ndarray, np.ndarray]:
     """For each row, how many of the others have its features, and how many its label as well."""
-    alike = _equals(rows["fingerprint"].to_numpy(), others["fingerprint"].to_numpy())
-    return alike, _equals(_with_label(rows), _with_label(others))
+    return _equals(rows.features, others.features), _equals(rows.wholes, others.wholes)
 
 
 def _equals(hashes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return pd.Series(others).value_counts().reindex(hashes, fill_value=0).to_numpy()
-
-
-def _with_label(rows: pd.DataFrame) -> np.ndarray:
-    return row_hashes(
-        [rows["fingerprint"].to_numpy(float), rows["class"].to_numpy(object)], len(rows)
-    )
+    kinds, distinct = pd.factorize(np.append(hashes, others))
+    own, theirs = np.split(kinds, [len(hashes)])
+    return np.bincount(theirs, minlength=len(distinct))[own]
 
 
 def _shuffled(sample: Preview, same: np.ndarray) -> np.ndarray:
@@ -77,42 +88,36 @@ def _shuffled(sample: Preview, same: np.ndarray) -> np.ndarray:
     rows = len(sample.labels)
     groups = np.zeros(rows) if (same > 0).mean() >= 0.9 else pd.factorize(sample.labels)[0]
     random = np.random.default_rng(0)
-    columns = (
-        sample.readings[name][np.argsort(groups + random.random(rows))]
-        for name in sorted(sample.readings)
-    )
-    return row_hashes(columns, rows)
+    columns = (x[np.argsort(groups + random.random(rows))] for x in sample.hashes.values())
+    return combined(columns, rows)
 
 
-def _are_copies(
-    rows: pd.DataFrame, alike: np.ndarray, same: np.ndarray, by_chance: np.ndarray
-) -> bool:
+def _are_copies(rows: _Rows, alike: np.ndarray, same: np.ndarray, by_chance: np.ndarray) -> bool:
     """Whether many more rows match than chance explains, and nearly all in their labels too."""
     found = np.count_nonzero(same)
-    if found < max(LEAST_ROWS, LEAST_SHARE * len(rows)) or found < 2 * np.count_nonzero(by_chance):
+    if found < max(LEAST_ROWS, LEAST_SHARE * len(same)) or found < 2 * np.count_nonzero(by_chance):
         return False
     disagreement = 1 - np.mean(same[alike > 0] / alike[alike > 0])
-    of_any_two = 1 - (rows["class"].value_counts(normalize=True) ** 2).sum()
+    of_any_two = 1 - (rows.class_shares**2).sum()
     return bool(disagreement <= MOST_DISAGREEMENT * of_any_two)
 
 
-def _is_contained(rows: pd.DataFrame, training: pd.DataFrame) -> bool:
+def _is_contained(rows: _Rows, known: _Rows) -> bool:
     """Whether one sample holds the other, repeats and all, as two fresh ones would not.
 
     This finds training rows even where the features are so few that every row has many equals.
     """
-    kinds, distinct = pd.factorize(np.append(_with_label(rows), _with_label(training)))
+    kinds, distinct = pd.factorize(np.append(rows.wholes, known.wholes))
+    sizes = len(rows.wholes), len(known.wholes)
 
     def unpaired(dealt: np.ndarray) -> int:
-        sides = (
-            np.bincount(side, minlength=len(distinct)) for side in np.split(dealt, [len(rows)])
-        )
-        return min(len(rows), len(training)) - int(np.minimum(*sides).sum())
+        sides = (np.bincount(side, minlength=len(distinct)) for side in np.split(dealt, sizes[:1]))
+        return min(sizes) - int(np.minimum(*sides).sum())
 
     random = np.random.default_rng(0)
     expected = np.mean([unpaired(random.permutation(kinds)) for _ in range(RESPLITS)])
     # Equal samples need less to go on, as long as their classes alone do not make them equal.
-    may_be_equal = len(rows) == len(training) and len(distinct) > rows["class"].nunique() + 1
+    may_be_equal = sizes[0] == sizes[1] and len(distinct) > len(rows.class_shares) + 1
     return bool(expected >= (2 if may_be_equal else 6) and unpaired(kinds) <= expected / 10)
 
 

@@ -51,7 +51,10 @@ class Counts:
         self._rows_of = tally.counts.groupby("feature", sort=False).indices
         self._values = tally.counts["value"].to_numpy(object)
         self._sizes = tally.counts["n"].to_numpy()
-        self._moments = pool(tally.moments, ("feature",)).set_index("feature")
+
+    @cached_property
+    def _moments(self) -> pd.DataFrame:
+        return pool(self._tally.moments, ("feature",)).set_index("feature")
 
     def of(self, feature: specs.ColumnFeature) -> Reference:
         cells = self._rows_of.get(feature.name, [])
@@ -62,7 +65,7 @@ class Counts:
             counts = counts.reindex(feature.values, fill_value=0)
         if specs.MISSING in counts.index:
             counts = counts.drop(specs.MISSING)
-        if feature.name not in self._moments.index:
+        if not isinstance(feature, specs.Numeric) or feature.name not in self._moments.index:
             return Reference(feature, self._tally.rows, int(counts.sum()), counts)
         rows, weight, mean, m2 = self._moments.loc[feature.name, ["n", "weight", "mean", "m2"]]
         moments = mean, m2 / weight
@@ -135,11 +138,12 @@ def _detail(feature: specs.Feature) -> tuple[int, int]:
 
 
 def _from_histogram(histogram: Histogram) -> Reference:
+    sizes = np.fromiter(histogram.counts.values(), "int64")
     return Reference(
         histogram.feature,
         histogram.rows,
         histogram.present,
-        pd.Series(histogram.counts, dtype="int64"),
+        pd.Series(sizes, pd.Index(list(histogram.counts), dtype=object)),
         extent=histogram.extent,
         is_whole=histogram.is_whole,
     )

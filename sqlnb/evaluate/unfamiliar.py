@@ -47,12 +47,11 @@ def unfamiliar(
     """Of numbers far outside what was learned and, with `unseen`, of values that are mostly new."""
     notices = []
     for column in references.structure.columns:
-        if column.name in readings and (reference := references.of(column.name)):
+        reference = references.of(column.name) if column.name in readings else None
+        if reference and (reference.extent or (unseen and reference.is_open)):
             values = readings[column.name][pd.notna(readings[column.name])]
-            if len(values) and reference.extent:
-                notices += _far_outside(column, reference, values)
-            elif len(values) and unseen and reference.is_open:
-                notices += _mostly_unseen(column, reference, values)
+            judge = _far_outside if reference.extent else _mostly_unseen
+            notices += judge(column, reference, values) if len(values) else []
     if len(notices) > MOST_NOTICES:
         more = len(notices) - MOST_NOTICES
         notices[MOST_NOTICES:] = [f"{more:,} more columns have unfamiliar values. See drift."]
@@ -64,9 +63,10 @@ def unseen_share(column: specs.Column, reference: Reference, values: np.ndarray)
     if isinstance(reference.feature, specs.Text | specs.Tags):
         found = token_counts(reference.feature, values[:: len(values) // MOST_TEXTS + 1])
         values = found.tokens.repeat(found.matrix.sum(axis=0).astype(int))
-    codes, distinct = pd.factorize(values)
+    places, distinct = pd.factorize(values)
+    places = places[places >= 0]
     is_new = np.array([column.name_of(x) not in reference.counts.index for x in distinct], bool)
-    return float(is_new[codes].sum() / max(len(codes), 1))
+    return float(is_new[places].sum() / max(len(places), 1))
 
 
 def _is_plainly_known(reference: Reference | None, value: Any) -> bool:

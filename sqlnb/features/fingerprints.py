@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_OF_NO_TEXT = np.uint64(2**64 - 1)
 
 
 def row_hashes(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
@@ -13,9 +14,20 @@ def row_hashes(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
 
     Stored models hold these, and `forget` looks rows up by them, so the function cannot change.
     """
-    combined = np.zeros(rows, dtype=np.uint64)
-    for values in columns:
-        if values.dtype != object:
-            values = np.where(np.isnan(values), np.nan, values + 0.0)  # one NaN, and one zero
-        combined = combined * _MULTIPLIER + pd.util.hash_array(values)
-    return (combined >> np.uint64(16)).astype(np.int64)
+    return combined(map(value_hashes, columns), rows)
+
+
+def value_hashes(values: np.ndarray) -> np.ndarray:
+    if values.dtype != object:
+        one_nan_and_zero = np.where(np.isnan(values), np.nan, values + 0.0)
+        return pd.util.hash_array(one_nan_and_zero)
+    places, distinct = pd.factorize(values)
+    return np.append(pd.util.hash_array(distinct, categorize=False), _OF_NO_TEXT)[places]
+
+
+def combined(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """`row_hashes`, from columns of `value_hashes`."""
+    total = np.zeros(rows, dtype=np.uint64)
+    for hashes in columns:
+        total = total * _MULTIPLIER + hashes
+    return (total >> np.uint64(16)).astype(np.int64)

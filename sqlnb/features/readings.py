@@ -86,9 +86,13 @@ class Readings:
                 text = self._read.written(x, column, self._family(column))
                 return self.steps.define("readings", "written", text)
             respell = partial(_respelled, replace(column, name=""))
-            respelled = self.steps.map("readings", "respelled", respell, self._read.with_type(x))
-            text = self._read.written_or(self.kept(column.name), respelled)
+            item, need = self._read.with_type(x), self._read.needs_respelling(x)
+            respelled = self.steps.map("readings", "respelled", respell, item, need)
+            text = self._read.written_or(self._for_retyping(column), respelled)
             return self.steps.define("retyped", "written", text)
+
+    def _for_retyping(self, column: Column) -> Sql:
+        return self.raw(column.name) if self.steps.is_expression else self.kept(column.name)
 
     def reading(self, column: Column | str) -> Sql:
         """A column as the model's type: text, a list or a finite double.
@@ -244,11 +248,14 @@ class Readings:
         return parsed
 
     def _parsed_with_others(self, column: Column, family: str | None) -> Sql:
-        parse = partial(_number_from, replace(column, name=""), self.strict)
-        named = self._read.with_name(self.raw(column.name), column.name, family)
-        parsed = self.steps.map("readings", "numbers", parse, named)
+        x = self.raw(column.name)
+        parse = partial(
+            _number_from, replace(column, name=""), self.strict, self.steps.is_expression
+        )
+        item, need = self._read.with_name(x, column.name, family), self._read.needs_parsing(x)
+        parsed = self.steps.map("readings", "numbers", parse, item, need)
         if family is None:
-            parsed = self._read.number_or(self.kept(column.name), parsed)
+            parsed = self._read.number_or(self._for_retyping(column), parsed)
         return self.steps.define("retyped", "parsed", parsed)
 
     def _boolean(self, column: Column) -> Sql:
@@ -359,10 +366,11 @@ def _respelled(column: Column, typed: Sql) -> Sql:
 
 
 @lru_cache(maxsize=32)
-def _number_from(column: Column, strict: bool, named: Sql) -> Sql:
+def _number_from(column: Column, strict: bool, is_expression: bool, named: Sql) -> Sql:
     read = macros("features/reading.sql")
     absent = _spellings("duckdb", (*MISSING_SPELLINGS, *column.missing))
-    refusal = _refusal("duckdb", read.CLEANED, column, Sql(f"{named}[1]")) if strict else None
+    name = Sql(f"{named}[1]")
+    refusal = _refusal("duckdb", read.CLEANED, column, name, is_expression) if strict else None
     return read.parsed(Sql(f"{named}[2]"), "text", column, absent, refusal)
 
 

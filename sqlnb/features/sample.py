@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from sqlnb.core.specs import Column, respell
 from sqlnb.core.structure import Structure
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.fingerprints import row_hashes
+from sqlnb.features.fingerprints import combined, value_hashes
 from sqlnb.features.profile import Profile
 from sqlnb.sources import RelationSource, Source
 
@@ -80,11 +81,21 @@ class Preview:
 
     def of_source(self, structure: Structure) -> Preview:
         """Without the derived columns."""
-        return replace(self, readings={c.name: self.readings[c.name] for c in structure.columns})
+        readings = {column.name: self.readings[column.name] for column in structure.columns}
+        return replace(self, readings=readings) if structure.derived else self
+
+    @cached_property
+    def hashes(self) -> dict[str, np.ndarray]:
+        """Of each column's readings, in the order of the names."""
+        return {name: value_hashes(self.readings[name]) for name in sorted(self.readings)}
+
+    @cached_property
+    def missing_shares(self) -> dict[str, float]:
+        return {name: pd.isna(x).mean() for name, x in self.readings.items() if len(x)}
 
     def fingerprints(self) -> np.ndarray:
         """A hash of each row's readings."""
-        return row_hashes((self.readings[name] for name in sorted(self.readings)), len(self.labels))
+        return combined(self.hashes.values(), len(self.labels))
 
 
 def take_sample(source: Source, names: Sequence[str]) -> tuple[RelationSource, bool]:

@@ -9,7 +9,7 @@ import re
 from uuid import uuid4
 
 from sqlnb.core.scorecard import Scorecard
-from sqlnb.engine.templates import Sql, macros, quoting, render
+from sqlnb.engine.templates import Sql, macros, render
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.decide import LateDecision, Outcome
 from sqlnb.score.explain import explain_sql
@@ -30,13 +30,16 @@ class Splices:
         self._expressions.append(expression)
         return Sql(f"{self._stem}{len(self._expressions) - 1}_")
 
-    def pieces(self, query: Sql) -> list[Sql]:
-        """Expressions that give the query's text when they are joined up."""
-        parts = re.split(rf"{self._stem}(\d+)_", str(query))
-        return [
-            self._expressions[int(part)] if place % 2 else quoting("duckdb").string(part)
-            for place, part in enumerate(parts)
-        ]
+    def text_of(self, query: Sql) -> Sql:
+        """An expression that gives the query's text."""
+        numbers: dict[str, int] = {}
+        pattern = re.sub(
+            rf"{self._stem}(\d+)_",
+            lambda found: f"%{numbers.setdefault(found[1], len(numbers) + 1)}$s",
+            query.replace("%", "%%"),
+        )
+        arguments = [self._expressions[int(place)] for place in numbers]
+        return macros("score/macros.sql").filled(pattern, arguments)
 
 
 def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
@@ -71,7 +74,9 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     top = splices.add(sql.top_number())
     keep = splices.add(sql.kept_columns())
     explain = explain_sql(outcome, source, top, decision, keep)
-    return sql.definitions(schema, _score(card), *map(splices.pieces, (predict, explain, evaluate)))
+    return sql.definitions(
+        schema, _score(card), *map(splices.text_of, (predict, explain, evaluate))
+    )
 
 
 def _outcome(card: Scorecard, *, is_expression: bool = False) -> Outcome:
