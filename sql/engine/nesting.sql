@@ -33,12 +33,3 @@ invoke(lambda {{ layer.made | commas }}:
 struct_pack({% for alias in layer.carried %}{{ alias }} := {% if earlier %}{{ earlier }}.{% endif %}{{ alias }}, {% endfor %}
 {%- for alias, expression in layer.made.items() %}{{ alias }} := {{ expression }}{% if not loop.last %}, {% endif %}{% endfor %})
 {%- endmacro %}
-
-{# The row, with a field for each of the lists that `Steps.map` makes. #}
-{% macro with_mapped(row, mapped) -%}
-invoke(lambda __nb_input: struct_insert(__nb_input
-{%- for expression, list in mapped.items() %},
-    {{ list.alias }} := case when {{ list.needs | commas(" or ") }} then {{ engine.each(engine.list(list.items), word("__nb_each"), expression) }} end
-{%- endfor %}),
-{{ row }})
-{%- endmacro %}

@@ -38,8 +38,8 @@ __nb_input as {{ hint }}(
 {% endif %}
         {{ reading_ballast(expression) if loop.first and step.constants else expression }} as {{ alias }}
 {%- endfor %}
-{% for expression, list in step.mapped.items() %},
-        {{ engine.each(engine.list(list.items), word("__nb_each"), expression) }} as {{ list.alias }}
+{% for expression, (alias, items) in step.mapped.items() %},
+        {{ engine.each(engine.list(items), word("__nb_each"), expression) }} as {{ alias }}
 {%- endfor +%}
 {% if step.constants %}
     from (select *, {{ step.constants.ballast() }} as __nb_ballast from {{ previous }}) as {{ previous }}
@@ -71,6 +71,8 @@ __nb_input as {{ hint }}(
 -- NaN, infinity and the spellings of "missing" become NULL.
 {% elif step == "feature_values" %}
 -- Bins, groups and rules, as positions in their lists of values.
+{% elif step == "first_looks" %}
+-- Where text stands in its feature's vocabulary, if it is there as written. NULL comes last.
 {% elif step == "positions" %}
 -- Where each value stands in its feature's vocabulary.
 {% elif step == "lookups" %}
@@ -83,6 +85,8 @@ __nb_input as {{ hint }}(
 -- Where every class has zero likelihood, the priors decide.
 {% elif step == "odds" %}
 -- Subtracting the highest score keeps exp() from underflowing in every class at once.
+{% elif step == "pair_odds" %}
+-- The odds of the second class against the first, short of overflowing.
 {% elif step == "choices" %}
 -- A tie goes to the first class in sorted order.
 {% endif %}

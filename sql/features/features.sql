@@ -61,7 +61,16 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 enum_code(try_cast({{ text }} as enum({{ members }})))::bigint + 1
 {%- endmacro %}
 
-{# The same with the type as a string, which is parsed when a macro is called, not when it is stored.
+{# A position, or one past the last for NULL, by functions alone. No text is less than `no_text`
+   but one that is empty, and so none has the code 0. #}
+{% macro first_look(members, text, no_text, is_hashed) -%}
+{% set filled %}greatest({{ text }}, {{ no_text | string }}){% endset %}
+{% if is_hashed %}enum_code(try_cast({{ filled }} as enum('', {{ members }}, {{ no_text | string }})))
+{%- else %}list_position([{{ members }}, {{ no_text | string }}], {{ filled }}){% endif %}
+{%- endmacro %}
+{% macro if_found(place, otherwise) %}case when {{ place }} is not null then {{ place }} else {{ otherwise }} end{% endmacro %}
+
+{# `enum_position` with the type as a string, which is parsed when a macro is called, not when it is stored.
    It is too slow for each of a text's tokens. #}
 {% macro late_enum_position(members, text) -%}
 enum_code(from_json(to_json({{ text }}), {{ ("enum(" ~ members ~ ")") | json | string }}))::bigint + 1

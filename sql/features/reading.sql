@@ -20,8 +20,7 @@
 {%- endif %}
 {%- endmacro %}
 
-{# The same in DuckDB, in two parts. Few types need `respelled`, which many columns can share. #}
-{% macro with_type(x) %}row(typeof({{ x }}), {{ engine.text(x) }}){% endmacro %}
+{# The same in DuckDB, from a row of its type and its text. #}
 {% macro respelled(column, typed) -%}
 {% set type %}{{ typed }}[1]{% endset %}
 {% set text %}{{ typed }}[2]{% endset %}
@@ -32,10 +31,6 @@ case when {{ type }}[:5] in ('DOUBL', 'FLOAT', 'DECIM') then {{ engine.let({"__n
              when {{ type }} = 'TIMESTAMP WITH TIME ZONE' then {{ engine.in_utc(text) }}
 {% endif %}
              else {{ text }} end
-{%- endmacro %}
-{% macro needs_respelling(x) %}contains('DOUBL FLOAT DECIM BOOLE TIMES', typeof({{ x }})[:5]){% endmacro %}
-{% macro written_or(x, respelled) -%}
-(if({{ needs_respelling(x) }}, {{ respelled }}, {{ engine.text(x) }}) collate "binary")
 {%- endmacro %}
 
 {# A long whole DECIMAL is a code, and keeps the digits that a double would lose. #}
@@ -104,12 +99,8 @@ case when abs({{ number }}) < {{ rule.LARGEST | double }}
 {% if family %}{{ from_text }}{% else %}case when {{ engine.is_numeric(x) }} then {{ engine.any_double(x) }} else {{ from_text }} end{% endif %}
 {%- endmacro %}
 
-{# For many columns to share `parsed`: a column's name, and its text unless it is a number. #}
-{% macro with_name(x, name, family) -%}
-row({{ name | string }}, {% if family %}{{ engine.text(x) }}{% else %}if({{ engine.is_numeric(x) }}, null, {{ engine.text(x) }}){% endif %})
-{%- endmacro %}
-{% macro needs_parsing(x) %}not {{ engine.is_numeric(x) }}{% endmacro %}
-{% macro number_or(x, parsed) %}if({{ engine.is_numeric(x) }}, {{ engine.double(x) }}, {{ parsed }}){% endmacro %}
+{# For many columns of text to share `parsed`. #}
+{% macro with_name(x, name) %}row({{ name | string }}, {{ engine.text(x) }}){% endmacro %}
 
 {% macro second_look(text, column, absent, otherwise) -%}
 case when {{ is_present(text, absent) }} then coalesce({{ engine.try_double(rewritten(text, column.rewrites)) }}, case {{ text }} when 'true' then 1 when 'false' then 0 end

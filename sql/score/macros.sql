@@ -68,8 +68,8 @@ end
 {%- endmacro %}
 
 {% macro kept_columns() -%}
-array_to_string(['"' || replace(name, '"', '""') || '", ' for name in
-    if(typeof(keep) = 'VARCHAR', [keep::varchar], try_cast(keep as varchar[]))], '')
+coalesce(array_to_string(['"' || replace(name, '"', '""') || '", ' for name in
+    if(typeof(keep) = 'VARCHAR', [keep::varchar], try_cast(keep as varchar[]))], ''), '')
 {%- endmacro %}
 
 {# A label is matched as it is written, or else as a number: 1.0 is the class 1. #}

@@ -90,7 +90,8 @@ case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log
 {%- endmacro %}
 
 {% macro odds(score, highest) %}{% set gap %}{{ score }} - {{ highest }}{% endset %}{{ engine.exp(gap) }}{% endmacro %}
-{% macro share(part, whole) %}{{ part }} / {{ whole }}{% endmacro %}
+{% macro odds_of_pair(gap) %}{% set capped %}least({{ gap }}, 690){% endset %}{{ engine.exp(capped) }}{% endmacro %}
+{% macro share(part, whole) %}{{ part }} / {{ whole | operand }}{% endmacro %}
 
 {# Decisions: the class of the highest merit, which is its score unless the user says otherwise. #}
 
@@ -98,6 +99,8 @@ case when {{ highest }} > {{ impossible | double }} then {{ score }} else {{ log
 {% macro first_best(merits, highest) -%}
 {% if merits | length == 1 %}1{% else %}case{% for merit in merits[:-1] %} when {{ merit }} >= {{ highest }} - 1e-10 then {{ loop.index | integer }}{% endfor %} else {{ merits | length | integer }} end{% endif %}
 {%- endmacro %}
+
+{% macro better_of_pair(gap) %}cast({{ gap }} > 1e-10 as integer) + 1{% endmacro %}
 
 {% macro threshold_merit(probability, threshold) -%}
 case when {{ probability }} >= {{ threshold | double }} then 1e300 else -1e300 end

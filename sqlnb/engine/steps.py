@@ -8,12 +8,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from sqlnb.engine.constants import Constants
-from sqlnb.engine.nesting import HELPER_PREFIX, INPUT, nest
+from sqlnb.engine.nesting import HELPER_PREFIX, nest
 from sqlnb.engine.templates import Sql, macros
 
 ROW = Sql("__nb_row")
 ITEM = Sql("__nb_each")
-ALWAYS = Sql("true")
 # What the rows may be joined to: also a row of `Constants`, only tables by a key, or nothing.
 Joins = Literal["any", "by key", "none"]
 # These come first, in this order, whenever they are used. Other steps follow as they are named.
@@ -30,6 +29,7 @@ FIRST_STEPS = (
     "part_names",
     "combinations",
     "feature_keys",
+    "first_looks",
     "positions",
     "places",
     "terms",
@@ -42,7 +42,6 @@ class Mapped(NamedTuple):
 
     alias: Sql
     items: dict[Sql, int]  # each one's place
-    needs: list[Sql]  # for each, whether its result is read
 
 
 @dataclass(eq=False)
@@ -67,7 +66,6 @@ class Steps:
         self.dialect = dialect
         self.is_expression = is_expression
         self.may_join = joins != "none" and not is_expression
-        self.may_map = dialect == "duckdb"
         self.has_constants = self.may_join and joins == "any" and dialect == "duckdb"
         self.helpers: list[Sql] = []  # every column that the steps add
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
@@ -103,26 +101,19 @@ class Steps:
                 self[step].comments[alias] = self._subject
         return columns[expression]
 
-    def map(
-        self, step: str, stem: str, function: Callable[[Sql], Sql], item: Sql, need: Sql = ALWAYS
-    ) -> Sql:
+    def map(self, step: str, stem: str, function: Callable[[Sql], Sql], item: Sql) -> Sql:
         """`function(item)` for a later step. Items of one type and one function share a list.
 
         The function is then planned once and not for each column, but takes longer for each row.
-        A query drops a list that it does not read, whereas an expression must be told its `need`.
+        It is for a DuckDB query.
         """
         mapped = self[step].mapped
         if (expression := function(ITEM)) not in mapped:
             with self.about(""):
-                mapped[expression] = Mapped(self._alias(stem), {}, [])
+                mapped[expression] = Mapped(self._alias(stem), {})
             self.helpers.append(mapped[expression].alias)
-        alias, items, needs = mapped[expression]
-        if item not in items:
-            items[item] = len(items) + 1
-            needs.append(need)
-        return Sql(
-            f"{INPUT}.{alias}[{items[item]}]" if self.is_expression else f"{alias}[{items[item]}]"
-        )
+        alias, items = mapped[expression]
+        return Sql(f"{alias}[{items.setdefault(item, len(items) + 1)}]")
 
     def define_each(
         self, step: str, stem: str, subjects: Iterable[str], expressions: Iterable[Sql]
@@ -204,8 +195,6 @@ class Steps:
     def nested(self, result: Sql, row: Sql) -> Sql:
         """The steps as one DuckDB expression over a struct, the `row`."""
         columns = {alias: x for step in self._used() for x, alias in step.columns.items()}
-        if mapped := self["readings"].mapped:
-            row = macros("engine/nesting.sql").with_mapped(row, mapped)
         return nest(columns, self._folded, result, row)
 
     def _used(self) -> list[Step]:

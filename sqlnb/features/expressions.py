@@ -15,6 +15,7 @@ from sqlnb.features.trees import Leaves
 SEARCHED = (100, 12)
 # An ENUM is the quickest hash table for text, but takes long to plan.
 LONGEST_ENUM = 2_000
+_NO_TEXT = "\x01"  # stands for NULL, and is less than any real value
 TOKEN = Column("", "text")  # what a bag's values are read as
 
 
@@ -75,6 +76,32 @@ class Expressions(Readings):
                 found = self.look_up(column, find, *otherwise)
         return self.steps.define("positions", "place", found)
 
+    def place_or_last(self, feature: specs.Categorical, values: Collection[str]) -> Sql:
+        """`place`, which for NULL or any other value is one past the last.
+
+        Parquet and DuckDB store text by a dictionary, and a chain of functions runs once for each
+        of its entries. COALESCE would end that, and so would a NULL, but not a CASE of one branch.
+        """
+        last = Sql(len(values) + 1)
+        column = self.structure.column[feature.column]
+        is_short = len(values) <= LONGEST_ENUM and min(values, default="") > _NO_TEXT
+        if feature.missing_is_value or not (is_short and self._may_have_dictionary(column)):
+            return self.place(feature, values, last)
+        text = self.written(column)
+        members = self.quote.strings(values)
+        found = self._feature.first_look(members, text, _NO_TEXT, self._is_hashed(column, values))
+        found = self.steps.define("first_looks", "found", found)
+        later = first_of(self._found_when_clean(text, self.finder(column, values)), last)
+        return self.steps.define("positions", "place", self._feature.if_found(found, later))
+
+    def _may_have_dictionary(self, column: Column) -> bool:
+        is_text = self._is_found_as_written(column) and self._family(column) in (None, "text")
+        return is_text and self.dialect == "duckdb"
+
+    def _is_hashed(self, column: Column, values: Collection[str]) -> bool:
+        is_long = len(values) > SEARCHED[column.type == "text"]
+        return is_long and self.dialect == "duckdb" and "\0" not in "".join(values)
+
     def _quickest_finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
         """`finder`, for the step "positions"."""
         constants = self.steps["positions"].constants
@@ -86,8 +113,7 @@ class Expressions(Readings):
 
     def finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
         """A function from a reading to its position among some values, without a join."""
-        is_long = len(values) > SEARCHED[column.type == "text"]
-        if is_long and self.dialect == "duckdb" and "\0" not in "".join(values):
+        if self._is_hashed(column, values):
             members = self.quote.strings(values)
             is_late = self.steps.is_expression and len(values) > LONGEST_ENUM and column != TOKEN
             position = self._feature.late_enum_position if is_late else self._feature.enum_position

@@ -13,6 +13,7 @@ from sqlnb.core.structure import Structure
 from sqlnb.engine.steps import Joins, Steps
 from sqlnb.engine.templates import Sql, engine, first_of, macros, quoting
 from sqlnb.features import dates
+from sqlnb.features.retyping import Retyping
 from sqlnb.sources import Header
 
 _TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false", "time": "a date"}
@@ -65,7 +66,9 @@ class Readings:
         self.checks: dict[str, Check] = {}  # by column
         self.steps = Steps(dialect, is_expression=is_expression, joins=joins)
         self._read = macros("features/reading.sql", dialect)
-        self._is_few = self.steps.may_map and header is not None and header.has_few_rows
+        self.retyping = Retyping(self.steps)
+        self._is_retyped = dialect == "duckdb" and header is None
+        self._is_few = dialect == "duckdb" and header is not None and header.has_few_rows
         self._readings: dict[Column, Sql] = {}
 
     def raw(self, name: str) -> Sql:
@@ -82,17 +85,10 @@ class Readings:
         """A column as text, before any cleaning."""
         x = self.raw(column.name)
         with self.steps.about(column.name):
-            if self.header is not None or not self.steps.may_map:
-                text = self._read.written(x, column, self._family(column))
-                return self.steps.define("readings", "written", text)
-            respell = partial(_respelled, replace(column, name=""))
-            item, need = self._read.with_type(x), self._read.needs_respelling(x)
-            respelled = self.steps.map("readings", "respelled", respell, item, need)
-            text = self._read.written_or(self._for_retyping(column), respelled)
-            return self.steps.define("retyped", "written", text)
-
-    def _for_retyping(self, column: Column) -> Sql:
-        return self.raw(column.name) if self.steps.is_expression else self.kept(column.name)
+            if self._is_retyped:
+                return self.retyping.text(x, partial(_respelled, replace(column, name="")))
+            text = self._read.written(x, column, self._family(column))
+            return self.steps.define("readings", "written", text)
 
     def reading(self, column: Column | str) -> Sql:
         """A column as the model's type: text, a list or a finite double.
@@ -147,14 +143,19 @@ class Readings:
 
         Text is cleaned only where it misses as written, so clean rows pay nothing for the rule.
         """
-        is_plain = column.type == "text" and column.cleaned and not column.rewrites
-        if self._is_few or not is_plain or self._as_sourced(column) != column:
+        if not self._is_found_as_written(column):
             return first_of(find(self.reading(column)), *otherwise)
         text = self.written(column)
         if self._family(column) not in (None, "text"):
             return first_of(find(text), *otherwise)
-        when_clean = self._read.unless_plain(text, find(self._read.clean(text)))
-        return first_of(find(text), when_clean, *otherwise)
+        return first_of(find(text), self._found_when_clean(text, find), *otherwise)
+
+    def _is_found_as_written(self, column: Column) -> bool:
+        is_plain = column.type == "text" and column.cleaned and not column.rewrites
+        return is_plain and not self._is_few and self._as_sourced(column) == column
+
+    def _found_when_clean(self, text: Sql, find: Callable[[Sql], Sql]) -> Sql:
+        return self._read.unless_plain(text, find(self._read.clean(text)))
 
     def weight(self, name: str) -> Sql:
         """A row's weight. One that is missing or negative is reported by `checks`."""
@@ -233,30 +234,31 @@ class Readings:
         if not self.needs_parsing(column):
             plain = self._read.number(self.raw(column.name), family)
             return self.steps.define("readings", "plain", plain)
-        x = self.kept(column.name)
-        absent = self._spellings((*MISSING_SPELLINGS, *column.missing))
-        if self.steps.may_map and (family is None or self._is_few):
-            parsed = self._parsed_with_others(column, family)
-        else:
-            refusal = self._refusal(self._read.CLEANED, column)
-            parsed = self._read.parsed(x, family, column, absent, refusal)
-            parsed = self.steps.define("parsed", "parsed", parsed)
+        absent = (*MISSING_SPELLINGS, *column.missing)
+        parsed = self._parsed_text(column, family, absent)
         if not self.strict:
-            self.checks[column.name] = Check(
-                parsed, self._read.unreadable_number(x, parsed, absent)
-            )
+            x = self.kept(column.name)
+            problem = self._read.unreadable_number(x, parsed, self._spellings(absent))
+            self.checks[column.name] = Check(parsed, problem)
         return parsed
 
-    def _parsed_with_others(self, column: Column, family: str | None) -> Sql:
+    def _parsed_text(self, column: Column, family: str | None, absent: tuple[str, ...]) -> Sql:
         x = self.raw(column.name)
         parse = partial(
             _number_from, replace(column, name=""), self.strict, self.steps.is_expression
         )
-        item, need = self._read.with_name(x, column.name, family), self._read.needs_parsing(x)
-        parsed = self.steps.map("readings", "numbers", parse, item, need)
-        if family is None:
-            parsed = self._read.number_or(self._for_retyping(column), parsed)
-        return self.steps.define("retyped", "parsed", parsed)
+        if self._is_retyped:
+            return self.retyping.number(x, column.name, parse)
+        if self._is_few:
+            named = self._read.with_name(x, column.name)
+            return self.steps.define(
+                "retyped", "parsed", self.steps.map("readings", "numbers", parse, named)
+            )
+        refusal = self._refusal(self._read.CLEANED, column)
+        parsed = self._read.parsed(
+            self.kept(column.name), family, column, self._spellings(absent), refusal
+        )
+        return self.steps.define("parsed", "parsed", parsed)
 
     def _boolean(self, column: Column) -> Sql:
         if not self.needs_parsing(column):

@@ -31,15 +31,31 @@ class Outcome:
         self.sql = terms.sql
         self.log_scores = self._linked(sums)
         self.scores = self._or_priors(self.log_scores)
-        self._highest = self.steps.define("peaks", "highest", self._greatest(self.scores))
+        self._is_pair = len(sums) == 2 and terms.is_relative  # which takes one exp, and no maximum
 
     @cached_property
     def probabilities(self) -> list[Sql]:
-        odds = self.terms.by_class(
-            "odds", "odds", (self.sql.odds(s, self._highest) for s in self.scores)
-        )
-        whole = self.steps.define("totals", "total", total(odds))
+        if self._is_pair:
+            second = self.steps.define("pair_odds", "odds", self.sql.odds_of_pair(self._gap))
+            odds = [self.terms.read.quote.double(1), second]
+            whole = total(odds)
+        else:
+            each = (self.sql.odds(score, self._highest) for score in self.scores)
+            odds = self.terms.by_class("odds", "odds", each)
+            whole = self.steps.define("totals", "total", total(odds))
         return self.terms.by_class("probabilities", "p", (self.sql.share(x, whole) for x in odds))
+
+    @cached_property
+    def _highest(self) -> Sql:
+        return self.steps.define("peaks", "highest", self._greatest(self.scores))
+
+    @cached_property
+    def _gap(self) -> Sql:
+        first, second = self.scores
+        gap = minus(second, first)
+        if self.steps.is_expression:
+            return gap
+        return self.steps.define("gaps", "gap", self.terms.engine.barrier(gap))
 
     def choice(self, snapshot: Snapshot, decision: Decision) -> Sql:
         """The predicted class."""
@@ -62,9 +78,11 @@ class Outcome:
 
     def ranking(self, length: int) -> list[Sql]:
         """The most probable classes, best first."""
-        chosen = [
-            self.steps.define("choices", "choice", self.sql.first_best(self.scores, self._highest))
-        ]
+        if self._is_pair:
+            best = self.sql.better_of_pair(self._gap)
+        else:
+            best = self.sql.first_best(self.scores, self._highest)
+        chosen = [self.steps.define("choices", "choice", best)]
         while len(chosen) < min(length, len(self.scores)):
             chosen.append(self.next_best(chosen))
         return chosen
@@ -79,6 +97,8 @@ class Outcome:
         return self._best(f"rank_{len(chosen) + 1}", merits)
 
     def probability(self, choice: Sql) -> Sql:
+        if self.steps.step_of(choice) == "choices":  # the most probable class
+            return self.sql.greatest(self.probabilities)
         return self.sql.pick(choice, self.probabilities)
 
     def _greatest(self, values: list[Sql]) -> Sql:

@@ -27,7 +27,7 @@ class Grids:
         self._axes: dict[tuple[str, bool], Axis] = {}  # the first of each column, to share
 
     def axis(self, feature: specs.Categorical, values: np.ndarray) -> Axis:
-        place = self._read.place(feature, values, Sql(len(values) + 1))
+        place = self._read.place_or_last(feature, values)
         axis = Axis(pd.Index(values, dtype=object), place)
         self._axes.setdefault((feature.column, feature.missing_is_value), axis)
         return axis

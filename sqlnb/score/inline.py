@@ -43,7 +43,7 @@ class Terms:
         self.addends: dict[Table | Density, Addends] = {}  # what a row's one value adds
         self.lookups = Lookups(read, cards, fold, self.number)
         self.has_zeros = any(card.has_zeros for card in cards)
-        self._relative = relative and cards[0].link == "softmax" and not self.has_zeros
+        self.is_relative = relative and cards[0].link == "softmax" and not self.has_zeros
 
     def scores(self) -> list[Sql]:
         """Each class's sum. An average's intercept is added later, to its logarithm."""
@@ -51,7 +51,7 @@ class Terms:
             return self._forest_scores()
         is_average = self.cards[0].link == "average"
         sums = [[] if is_average else [self.intercept(klass)] for klass in self.classes]
-        densities = Densities(self.read, self.number, is_relative=self._relative)
+        densities = Densities(self.read, self.number, is_relative=self.is_relative)
         for versions in _by_feature(self.cards):
             feature = versions[0].feature
             with self.steps.about(feature.name):
@@ -93,7 +93,7 @@ class Terms:
         return self.by_class("scores", "score", map(self.engine.list_sum, addends))
 
     def stacked(self, versions: Sequence[Table]) -> Stacked:
-        return Stacked.of(versions, is_relative=self._relative)
+        return Stacked.of(versions, is_relative=self.is_relative)
 
     def _counted(self, versions: Sequence[Table]) -> list[Addends]:
         table = self.stacked(versions)

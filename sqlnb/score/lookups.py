@@ -115,7 +115,8 @@ class Lookups:
         return self._token_vocabularies[name]
 
     def written(self, scores: np.ndarray) -> Sql:
-        return self._steps.folded(self._engine.doubles(scores))
+        listed = self._engine.doubles(scores)
+        return listed if len(scores) < FEWEST_CONSTANTS else self._steps.folded(listed)
 
     def _listed(self, table: Stacked, place: Sql) -> Addends:
         steps = self._steps

@@ -91,7 +91,8 @@ def _score(card: Scorecard) -> Sql:
     outcome = _outcome(card, is_expression=True)
     outputs = output_columns(card.snapshot, outcome, Output().or_stored(card.snapshot))
     names = [column.name for column in card.structure.columns]
-    return outcome.steps.nested(sql.struct(outputs), sql.completed_row(names))
+    row = outcome.terms.read.retyping.added_to(sql.completed_row(names))
+    return outcome.steps.nested(sql.struct(outputs), row)
 
 
 def _evaluation(card: Scorecard, outcome: Outcome, choice: Sql, source: Sql, positive: Sql) -> Sql:
