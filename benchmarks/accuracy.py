@@ -7,6 +7,7 @@ It needs the `benchmarks` extra. Nine tables of `suite`, `shuffled` and `trees` 
 """
 
 import argparse
+import gc
 import re
 import time
 import warnings
@@ -41,7 +42,7 @@ class Result(NamedTuple):
     predict: float
 
     def __str__(self) -> str:
-        return f"{self.loss:.3f} ({self.accuracy:.1%}; {self.fit:.2f} s, {self.predict:.2f} s)"
+        return f"{self.loss:.3f} ({self.accuracy:.1%}; {self.fit:.2f} s, {self.predict:.3f} s)"
 
 
 def a_fifth(rows: pd.DataFrame) -> Iterator[Split]:
@@ -152,9 +153,11 @@ def measure(learner: str, splits: Sequence[Split]) -> Result:
         new = test.drop(columns="class")
         start = time.perf_counter()
         scorer = LEARNERS[learner](train)
-        fitted = time.perf_counter()
+        fitting = time.perf_counter() - start
+        gc.collect()  # or one learner would pay for the garbage of them all
+        start = time.perf_counter()
         found = scorer(new)
-        seconds.append((fitted - start, time.perf_counter() - fitted))
+        seconds.append((fitting, time.perf_counter() - start))
         actual = found.columns.get_indexer(test["class"])
         chances.append(np.where(actual < 0, 0, found.to_numpy()[np.arange(len(test)), actual]))
         hits.append(found.to_numpy().argmax(axis=1) == actual)

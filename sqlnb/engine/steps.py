@@ -69,6 +69,7 @@ class Steps:
         self.has_constants = self.may_join and joins == "any" and dialect == "duckdb"
         self.helpers: list[Sql] = []  # every column that the steps add
         self._steps = {name: Step(Sql(name)) for name in FIRST_STEPS}
+        self._given: list[Sql] = []
         self._step_of: dict[Sql, Sql] = {}
         self._folded: dict[Sql, Sql] = {}
         self._names: Counter[str] = Counter()
@@ -114,6 +115,11 @@ class Steps:
             self.helpers.append(mapped[expression].alias)
         alias, items = mapped[expression]
         return Sql(f"{alias}[{items.setdefault(item, len(items) + 1)}]")
+
+    def given(self, stem: str) -> Sql:
+        """The name for a helper column that the source will bring."""
+        self._given.append(self._alias(stem))
+        return self._given[-1]
 
     def define_each(
         self, step: str, stem: str, subjects: Iterable[str], expressions: Iterable[Sql]
@@ -190,7 +196,7 @@ class Steps:
             for part in (used[:at], used[at:])
         )
         chain = macros("engine/steps.sql", self.dialect).chain
-        return chain(source, used, True, number_rows, used[at], dropped), kept
+        return chain(source, used, True, number_rows, used[at], self._given + dropped), kept
 
     def nested(self, result: Sql, row: Sql) -> Sql:
         """The steps as one DuckDB expression over a struct, the `row`."""

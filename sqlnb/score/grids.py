@@ -35,12 +35,14 @@ class Grids:
     def of(self, cross: specs.Cross, table: Stacked) -> tuple[Stacked, Sql] | None:
         """The table with a row for each cell, and a row's place in it. None if it is too sparse."""
         names = split_names(table.values, len(cross.parts))
-        known = list(map(self._known, cross.parts, map(pd.unique, names)))
+        places, distinct = zip(*map(pd.factorize, names))
+        known = list(map(self._known, cross.parts, distinct))
         sizes = [len(values) + 1 for values in known]
         if math.prod(sizes) > MOST_CELLS_PER_VALUE * len(table.values):
             return None
         indices = [
-            values.get_indexer(pd.Index(own, dtype=object)) for values, own in zip(known, names)
+            values.get_indexer(pd.Index(own, dtype=object))[at]
+            for values, own, at in zip(known, distinct, places)
         ]
         scores = np.zeros((len(table.scores), math.prod(sizes), table.scores.shape[-1]))
         scores[:, np.ravel_multi_index(indices, sizes)] = table.scores[:, :-1]

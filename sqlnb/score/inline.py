@@ -45,14 +45,17 @@ class Terms:
         self.has_zeros = any(card.has_zeros for card in cards)
         self.is_relative = relative and cards[0].link == "softmax" and not self.has_zeros
 
-    def scores(self) -> list[Sql]:
-        """Each class's sum. An average's intercept is added later, to its logarithm."""
+    def scores(self, part: slice = slice(0, None)) -> list[Sql]:
+        """Each class's sum, or a `part` of its terms. The first part has the intercept.
+
+        An average's intercept is added later, to its logarithm.
+        """
         if not self.read.structure.forest.is_small:
             return self._forest_scores()
-        is_average = self.cards[0].link == "average"
-        sums = [[] if is_average else [self.intercept(klass)] for klass in self.classes]
+        has_intercept = part.start == 0 and self.cards[0].link != "average"
+        sums = [[self.intercept(klass)] if has_intercept else [] for klass in self.classes]
         densities = Densities(self.read, self.number, is_relative=self.is_relative)
-        for versions in _by_feature(self.cards):
+        for versions in list(_by_feature(self.cards))[part]:
             feature = versions[0].feature
             with self.steps.about(feature.name):
                 if isinstance(versions[0], Density):

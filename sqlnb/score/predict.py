@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from duckdb import DuckDBPyRelation as Relation
+
 from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
@@ -15,7 +17,9 @@ from sqlnb.errors import DataError, OptionError
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.decide import Outcome
 from sqlnb.score.inline import Terms
+from sqlnb.score.sums import is_worth_summing, sums_of
 from sqlnb.sources import Header, Source
+from sqlnb.sources.frames import FrameSource
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,23 @@ class OutputNames:
 
 def predict(card: Scorecard, source: Source, output: Output) -> Any:
     source = source.typed()
+    if is_worth_summing(source, card):
+        return _predict_from_sums(card, source, output)
     rows = source.table_in_order()
     sql = predict_sql(card, rows, source.header, source.dialect, output, joins=source.joins)
     check_readable(source, card.structure)
     return source.lazy(sql)
+
+
+def _predict_from_sums(card: Scorecard, source: FrameSource, output: Output) -> Relation:
+    refuse_clashes(source.header, output_names(card.snapshot, output).all)
+    check_readable(source, card.structure)
+    read = Expressions(card.structure, source.header, "duckdb", strict=True)
+    terms = Terms(read, [card], relative=not output.log_scores)
+    sums = {read.steps.given("sum"): x for x in sums_of(card, source, relative=terms.is_relative)}
+    rows, needs = source.beside(sums)
+    outcome = Outcome(terms, terms.by_class("scores", "score", sums))
+    return source.lazy(finish(card.snapshot, outcome, rows, output), needs)
 
 
 def predict_sql(

@@ -1,5 +1,6 @@
 """pandas, Polars and Arrow frames, which DuckDB scans in place."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral, Real
@@ -12,15 +13,31 @@ from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
 from sqlnb.core.specs import spell
-from sqlnb.engine.database import explain
-from sqlnb.engine.execute import project
-from sqlnb.engine.templates import macros
+from sqlnb.engine.database import columns_of, explain
+from sqlnb.engine.execute import execute, project
+from sqlnb.engine.templates import Sql, macros
 from sqlnb.errors import DataError
 from sqlnb.sources.base import WIDEST_DECIMAL, Field, Header
 from sqlnb.sources.relation import RelationSource
 
 
-def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
+class FrameSource(RelationSource):
+    """Rows in memory, which cannot change."""
+
+    con: Connection
+
+    def arrays_apart(self, sql: Sql) -> list[np.ndarray]:
+        """`arrays`, on a connection of its own, so that several threads can ask at once."""
+        with self.running(), self.con.cursor() as cursor:
+            return list(columns_of(execute(cursor, sql)).values())
+
+    def beside(self, columns: Mapping[Sql, np.ndarray]) -> tuple[Sql, Relation]:
+        """A `table` of these rows with more columns, and what a lazy query of it `needs`."""
+        more = self.con.from_df(pd.DataFrame({str(name): x for name, x in columns.items()}))
+        return macros("sources/frames.sql").side_by_side(self.table, Sql(more.sql_query())), more
+
+
+def frame_source(con: Connection, frame: Any, header: Header) -> FrameSource:
     """A frame's rows as they are now, whatever its owner does to it later."""
     if hasattr(frame, "collect"):  # a Polars LazyFrame
         frame = frame.collect()
@@ -49,7 +66,7 @@ def frame_source(con: Connection, frame: Any, header: Header) -> RelationSource:
         return scan(frame.take(rows) if hasattr(frame, "take") else frame[rows])
 
     try:
-        source = RelationSource(scan(frame), header, con, repeatable=True, draw=draw)
+        source = FrameSource(scan(frame), header, con, repeatable=True, draw=draw)
     except duckdb.Error as error:
         raise explain(error) or DataError(f"DuckDB cannot read the frame: {error}") from None
     source.size = len(frame)
@@ -90,8 +107,9 @@ def _for_duckdb(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
             categories = frame.iloc[:, place].astype("category")
             frame.isetitem(place, categories.cat.rename_categories(str))
         elif pd.api.types.is_object_dtype(kind):
-            typed, scale = _in_one_type(frame.iloc[:, place])
-            frame.isetitem(place, typed)
+            typed, scale = _in_one_type(column := frame.iloc[:, place])
+            if typed is not column:
+                frame.isetitem(place, typed)
             decimals |= {} if scale is None else {str(name): scale}
     return frame, decimals
 

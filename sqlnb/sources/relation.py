@@ -119,8 +119,11 @@ class RelationSource(Source):
         return result
 
     def table_in_order(self) -> Sql:
-        order = macros("sources/order.sql")
-        return self.table if self.arrays(order.is_kept())[0][0] else order.restored(self.table)
+        return self.table if self.keeps_order else macros("sources/order.sql").restored(self.table)
+
+    @cached_property
+    def keeps_order(self) -> bool:
+        return bool(self.arrays(macros("sources/order.sql").is_kept())[0][0])
 
     @cached_property
     def joins(self) -> Joins:
