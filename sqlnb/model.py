@@ -393,10 +393,9 @@ class Model(Displayed):
     ) -> Self:
         """Learn from more rows. Settings such as `priors` may be changed in the same step."""
         name = batch_name(batch, "update")
-        self._require_changeable("update")
+        before = self._changeable("update")
         changes.refuse_repeats(self.store, [name])
         reading, settings = Reading.split(options)
-        before = self.snapshot
         rows = self._count(before, name, source, reading, settings.pop("sample_weight", ...))
         self._change(lambda: changes.add_batches(self.store, before.structure, [rows], settings))
         changes.notice_twins(self.store, [rows])
@@ -409,7 +408,7 @@ class Model(Displayed):
         self, source: Any = None, batch: str | None = None, **options: Unpack[ForgetKeywords]
     ) -> Self:
         """Unlearn a named batch, or given rows, or given rows of a named batch."""
-        self._require_changeable("forget")
+        before = self._changeable("forget")
         if source is None:
             if batch is None:
                 raise OptionError("Say what to forget: rows, or batch= with a batch's name.")
@@ -418,7 +417,6 @@ class Model(Displayed):
             return self._change(lambda: forget_batch(self.store, str(batch)))
         if isinstance(source, str) and source in set(self.batches["batch"]) and batch is None:
             raise OptionError(f'"{source}" is a batch. To forget it, pass batch="{source}".')
-        before = self.snapshot
         reading, rest = Reading.split(options)
         rows = self._count(before, "forgotten", source, reading, rest.get("sample_weight", ...))
         return self._change(lambda: forget_rows(self.store, before.structure, rows, batch))
@@ -426,7 +424,7 @@ class Model(Displayed):
     @public
     def merge(self, other: "Model | str", **settings: Unpack[SettingKeywords]) -> Self:
         """Add every batch of another model of the same structure, which itself is not changed."""
-        self._require_changeable("merge")
+        self._changeable("merge")
         store = other.store if isinstance(other, Model) else Store(self.con, other)
         snapshot, batches = store.read_for(self.store)
         changes.require_additive(snapshot, "merge")
@@ -510,10 +508,11 @@ class Model(Displayed):
         )
         return batch
 
-    def _require_changeable(self, verb: str) -> None:
+    def _changeable(self, verb: str) -> Snapshot:
         self.store.require()
         self.store.require_writable()
-        changes.require_additive(self.snapshot, verb)
+        changes.require_additive(snapshot := self.snapshot, verb)
+        return snapshot
 
     def _change(self, change: Callable[[], None]) -> Self:
         self.store.atomically(change)

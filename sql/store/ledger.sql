@@ -3,6 +3,8 @@
 
 {% macro is_among(names) %}list_contains({{ engine.strings(names) }}::varchar[], batch collate "binary"){% endmacro %}
 
+{% macro sizes(schema) %}select batch, rows from {{ schema }}.batches order by learned_at asc, rowid asc{% endmacro %}
+
 {% macro of_batches(query, names) %}from ({{ query }}) where {{ is_among(names) }}{% endmacro %}
 
 {# Adding up the batches that stay loses nothing, whereas subtracting a large one would. #}

@@ -69,7 +69,7 @@ def report_count(source: Source, structure: Structure, counted: Counted, preview
         rows = f"{counted.unlabelled:,} row{' has' if counted.unlabelled == 1 else 's have'}"
         notify(f'{rows} no "{target.name}", and so cannot be counted.')
     for column in structure.columns:
-        values = pd.unique(preview.readings[column.name]) if column.type == "text" else ()
+        values = preview.texts[column.name][1] if column.type == "text" else ()
         if len(values) <= 50 and (twins := case_twins(filter(None, values))):
             notify(
                 f'"{column.name}" has both "{twins[0]}" and "{twins[1]}", which count as different '

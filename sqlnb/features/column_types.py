@@ -65,7 +65,10 @@ def as_numbers(raw: Profile, marks: Marks, rewrites: Rewrites = ()) -> Profile:
     numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
     is_marked = np.isin(numbers, pd.to_numeric(list(marks), errors="coerce"))
     finite = np.where((np.abs(numbers) < LARGEST) & ~is_marked, numbers, np.nan)
-    return raw.mapped(finite, type="number", missing=marks, rewrites=rewrites, cleaned=False)
+    column = replace(raw.column, type="number", missing=marks, rewrites=rewrites, cleaned=False)
+    if np.array_equal(finite, raw.values):
+        return replace(raw, column=column)
+    return raw.mapped(finite, **vars(column))
 
 
 def as_text(raw: Profile, marks: Marks, usual: Marks | None = None) -> Profile:

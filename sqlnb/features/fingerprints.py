@@ -21,7 +21,11 @@ def value_hashes(values: np.ndarray) -> np.ndarray:
     if values.dtype != object:
         one_nan_and_zero = np.where(np.isnan(values), np.nan, values + 0.0)
         return pd.util.hash_array(one_nan_and_zero)
-    places, distinct = pd.factorize(values)
+    return text_hashes(*pd.factorize(values))
+
+
+def text_hashes(places: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    """`value_hashes`, of text that is factorized already."""
     return np.append(pd.util.hash_array(distinct, categorize=False), _OF_NO_TEXT)[places]
 
 

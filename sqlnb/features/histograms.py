@@ -51,7 +51,7 @@ def _of_column(column: specs.Column, readings: np.ndarray, is_whole: bool) -> Hi
         cuts = cuts_at(values, quantile_places(sizes, RANGES))
         extent = _rounded_outwards(values[0], values[-1])
     ranges = specs.Binned(column.name, column.name, cuts)
-    sizes = np.bincount(np.searchsorted(cuts, present, side="right"), minlength=len(cuts) + 1)
+    sizes = np.diff([0, *((present < cut).sum() for cut in cuts), len(present)])
     counts = dict(zip(ranges.values, sizes.tolist()))
     return Histogram(ranges, counts, len(readings), len(present), is_whole, extent)
 

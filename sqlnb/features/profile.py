@@ -32,11 +32,10 @@ class Profile:
     def of(
         cls, column: Column, values: Any, rows: np.ndarray, weights: np.ndarray, complete: bool
     ) -> Profile:
-        codes, distinct = pd.factorize(values)
-        present = codes >= 0
-        totals = [np.bincount(codes[present], by[present], len(distinct)) for by in (rows, weights)]
-        missing_rows = float(rows[~present].sum())
-        return cls(column, np.asarray(distinct), totals[0], totals[1], complete, missing_rows)
+        places, distinct = pd.factorize(values)
+        # The first total is of the missing values.
+        rows, weights = (np.bincount(places + 1, by, len(distinct) + 1) for by in (rows, weights))
+        return cls(column, np.asarray(distinct), rows[1:], weights[1:], complete, float(rows[0]))
 
     @classmethod
     def raw(cls, name: str, values: np.ndarray, weights: np.ndarray, complete: bool) -> Profile:

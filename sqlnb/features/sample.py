@@ -14,7 +14,7 @@ from sqlnb.core.specs import Column, respell
 from sqlnb.core.structure import Structure
 from sqlnb.engine.templates import Sql, render
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.fingerprints import combined, value_hashes
+from sqlnb.features.fingerprints import combined, text_hashes, value_hashes
 from sqlnb.features.profile import Profile
 from sqlnb.sources import RelationSource, Source
 
@@ -85,13 +85,25 @@ class Preview:
         return replace(self, readings=readings) if structure.derived else self
 
     @cached_property
+    def texts(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each column of text, the rows' places (-1 if missing), and its distinct values."""
+        return {name: pd.factorize(x) for name, x in self.readings.items() if x.dtype == object}
+
+    @cached_property
     def hashes(self) -> dict[str, np.ndarray]:
         """Of each column's readings, in the order of the names."""
-        return {name: value_hashes(self.readings[name]) for name in sorted(self.readings)}
+        return {
+            name: text_hashes(*self.texts[name]) if name in self.texts else value_hashes(x)
+            for name, x in sorted(self.readings.items())
+        }
 
     @cached_property
     def missing_shares(self) -> dict[str, float]:
-        return {name: pd.isna(x).mean() for name, x in self.readings.items() if len(x)}
+        return {
+            name: (self.texts[name][0] < 0 if name in self.texts else np.isnan(x)).mean()
+            for name, x in self.readings.items()
+            if len(x)
+        }
 
     def fingerprints(self) -> np.ndarray:
         """A hash of each row's readings."""

@@ -30,7 +30,7 @@ def require_additive(snapshot: Snapshot, verb: str) -> None:
 
 
 def refuse_repeats(store: Store, names: Sequence[str]) -> None:
-    if known := sorted(set(names) & set(store.ledger.entries().index)):
+    if known := sorted(set(names) & store.ledger.sizes().keys()):
         raise ModelError(
             f'Model "{store.name}" has learned batch "{known[0]}" already, and will not count it '
             "twice. Give new rows a new name, or forget that batch first."

@@ -27,6 +27,10 @@ class Ledger:
         found = frame_of(self._con, self._summary.everything(self._schema, "batches"))
         return found.sort_values("learned_at", kind="stable").set_index("batch")
 
+    def sizes(self) -> dict[str, int]:
+        """Each batch's rows, oldest first."""
+        return dict(rows_of(self._con, self._sql.sizes(self._schema)))
+
     def read(self, names: Sequence[str] | None = None) -> list[Batch]:
         """Whole batches, oldest first: all of them, or those named."""
 
@@ -70,8 +74,8 @@ class Ledger:
 
     def twin_of(self, name: str) -> str | None:
         """An earlier batch that has the same counts as this one."""
-        sizes = self.entries()["rows"]
-        others = [other for other in sizes.index[sizes == sizes[name]] if other != name]
+        sizes = self.sizes()
+        others = [other for other, rows in sizes.items() if rows == sizes[name] and other != name]
         if not others:
             return None
         digests = dict(rows_of(self._con, self._sql.digests(self._schema, [name, *others])))

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import LOG_ZERO, Density, Scorecard, Table, in_order
 from sqlnb.core.snapshot import Snapshot
-from sqlnb.core.specs import Numeric
+from sqlnb.core.specs import Numeric, Tree
 from sqlnb.core.tally import CLASSES, MOMENTS, Tally, dense, pool
 from sqlnb.engine.database import frame_of
 from sqlnb.engine.templates import Sql, macros
@@ -34,7 +34,8 @@ class Reader:
     def snapshot(self) -> Snapshot:
         specifications = self._table("features").sort_values("position")["specification"]
         features = tuple(map(decode, specifications))
-        if self.info["format_version"] > 1:  # before, the specifications held the splits
+        has_trees = any(isinstance(feature, Tree) for feature in features)
+        if has_trees and self.info["format_version"] > 1:  # before, the specifications had splits
             features = with_splits(features, self._table("nodes"))
         structure = replace(decode(self.info["structure"]), features=features)
         classes = self._classes.assign(**{"class": self._classes["label_text"]})

@@ -1,6 +1,7 @@
 """From counts and moments to smoothed log probabilities and densities."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -27,9 +28,10 @@ def estimate(snapshot: Snapshot) -> Scorecard:
     numeric = [feature for feature in features if isinstance(feature, Numeric)]
     counts = snapshot.tally.tables(counted, classes)
     weights = feature_weights(snapshot, counts)
-    own = _log_probabilities(counted, counts, settings)
-    tables = own
-    densities = _densities(numeric, snapshot.tally, classes, settings)
+    with ThreadPoolExecutor() as pool:  # each query is too small to use a second thread
+        pending = pool.submit(_densities, numeric, snapshot.tally, classes, settings)
+        tables = own = _log_probabilities(counted, counts, settings)
+    densities = pending.result()
     if settings.one_vs_all:
         rest = _log_probabilities(counted, counts, settings, of_the_rest=True)
         tables = [
