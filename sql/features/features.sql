@@ -68,6 +68,8 @@ enum_code(try_cast({{ text }} as enum({{ members }})))::bigint + 1
 {% if is_hashed %}enum_code(try_cast({{ filled }} as enum('', {{ members }}, {{ no_text | string }})))
 {%- else %}list_position([{{ members }}, {{ no_text | string }}], {{ filled }}){% endif %}
 {%- endmacro %}
+{# Few rows come to this, so it is written to be planned quickly. #}
+{% macro second_look(values, text) %}list_position(from_json({{ values | json | string }}, '["varchar"]'), {{ text }}){% endmacro %}
 {% macro if_found(place, otherwise) %}case when {{ place }} is not null then {{ place }} else {{ otherwise }} end{% endmacro %}
 
 {# `enum_position` with the type as a string, which is parsed when a macro is called, not when it is stored.

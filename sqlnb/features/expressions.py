@@ -15,6 +15,7 @@ from sqlnb.features.trees import Leaves
 SEARCHED = (100, 12)
 # An ENUM is the quickest hash table for text, but takes long to plan.
 LONGEST_ENUM = 2_000
+MOST_SEARCHED_ANYWAY = 100  # for an unseen value, which is quicker than to plan a test of its text
 _NO_TEXT = "\x01"  # stands for NULL, and is less than any real value
 TOKEN = Column("", "text")  # what a bag's values are read as
 
@@ -91,8 +92,12 @@ class Expressions(Readings):
         members = self.quote.strings(values)
         found = self._feature.first_look(members, text, _NO_TEXT, self._is_hashed(column, values))
         found = self.steps.define("first_looks", "found", found)
-        later = first_of(self._found_when_clean(text, self.finder(column, values)), last)
-        return self.steps.define("positions", "place", self._feature.if_found(found, later))
+        later = self._feature.second_look(list(values), self._read.clean(text))
+        if len(values) > MOST_SEARCHED_ANYWAY:
+            later = self._read.unless_plain(text, later)
+        return self.steps.define(
+            "positions", "place", self._feature.if_found(found, first_of(later, last))
+        )
 
     def _may_have_dictionary(self, column: Column) -> bool:
         is_text = self._is_found_as_written(column) and self._family(column) in (None, "text")

@@ -148,14 +148,12 @@ class Readings:
         text = self.written(column)
         if self._family(column) not in (None, "text"):
             return first_of(find(text), *otherwise)
-        return first_of(find(text), self._found_when_clean(text, find), *otherwise)
+        when_clean = self._read.unless_plain(text, find(self._read.clean(text)))
+        return first_of(find(text), when_clean, *otherwise)
 
     def _is_found_as_written(self, column: Column) -> bool:
         is_plain = column.type == "text" and column.cleaned and not column.rewrites
         return is_plain and not self._is_few and self._as_sourced(column) == column
-
-    def _found_when_clean(self, text: Sql, find: Callable[[Sql], Sql]) -> Sql:
-        return self._read.unless_plain(text, find(self._read.clean(text)))
 
     def weight(self, name: str) -> Sql:
         """A row's weight. One that is missing or negative is reported by `checks`."""
