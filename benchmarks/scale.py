@@ -13,6 +13,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -94,6 +95,23 @@ def csv() -> str:
         return f"{size:.1f} GB: DuckDB reads it in {read:.1f} s, fit {fit:.1f} s"
 
 
+def evaluations(method: str) -> str:
+    """As multiples of the time to fetch the probabilities alone."""
+    con = duckdb.connect().execute("set enable_progress_bar = false")
+    model = sqlnb.fit(shapes.MIXED.path(), "y", con=con, method=method)
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/rows.parquet"
+        rows = con.read_parquet(shapes.MIXED.path())
+        rows.select("*, hash(x0) % 500000 as patient").to_parquet(path)
+        predict = seconds(lambda: model.predict(path).select("columns('^p_')").fetchnumpy(), 5)
+        plain, by, grouped = (
+            seconds(partial(model.evaluate, path, **options), 5) / predict
+            for options in ({}, {"by": "c1"}, {"by": "c1", "group_by": "patient"})
+        )
+    times = f"{plain:.1f} times that, {by:.1f} with `by`, {grouped:.1f} with `group_by` too"
+    return f"predict {predict:.2f} s; evaluate {times}"
+
+
 def shape(rows: int, texts: int, numbers: int, many_values: int = 0, **more) -> str:
     table = shapes.plain("", rows, texts, numbers, **more)
     vocabularies = table.vocabularies + (many_values,) * bool(many_values)
@@ -106,6 +124,8 @@ CHECKS = {
     "100M x 20": (copies, 20),
     "100M x 20, tuned": (copies, 20, {"method": "tuned"}),
     "5M x 20, depth-8 tree": (copies, 1, {"method": "tree", "max_depth": 8}),
+    "5M x 20, evaluated": (evaluations, "naive"),
+    "5M x 20, tuned and evaluated": (evaluations, "tuned"),
     "1,000 x 300": (shape, 1000, 150, 150),
     "1,000 x 3,000": (shape, 1000, 1500, 1500),
     "3M rows, 100,000 values": (shape, 3_000_000, 2, 2, {"many_values": 100_000}),

@@ -4,7 +4,6 @@ DuckDB gives so few rows one thread, and takes longer to plan a model than to ru
 result would plan it twice. A frame cannot change, so nobody can tell that this is not lazy.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeGuard
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from sqlnb.core.scorecard import Scorecard, Table
 from sqlnb.engine.templates import Sql, render
+from sqlnb.engine.threads import started
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.inline import Terms
 from sqlnb.sources import Source
@@ -33,9 +33,11 @@ def is_worth_summing(source: Source, card: Scorecard) -> TypeGuard[FrameSource]:
 
 def sums_of(card: Scorecard, source: FrameSource, *, relative: bool) -> np.ndarray:
     """Classes x rows: what `Terms.scores` yields."""
-    parts = (_sql(card, source, part, relative) for part in _parts(card))
-    with ThreadPoolExecutor() as pool:  # each starts as soon as it is written
-        return np.sum(list(pool.map(source.arrays_apart, parts)), axis=0)
+    queries = (_sql(card, source, part, relative) for part in _parts(card))
+    running = [
+        started(source.arrays_apart, sql) for sql in queries
+    ]  # each as soon as it is written
+    return np.sum([query.result() for query in running], axis=0)
 
 
 def _parts(card: Scorecard) -> list[slice]:

@@ -333,3 +333,20 @@ def test_a_prediction_can_be_kept_as_a_view_however_long_its_vocabulary(tmp_path
         sqlnb.fit("t", "y", con=con, method="naive").predict("t").create_view("scored")
     with duckdb.connect(tmp_path / "views.duckdb") as con:
         assert con.sql("select count(*) from scored where prediction = y").fetchall() == [(27000,)]
+
+
+@pytest.mark.parametrize("values", [5, 50, 500])
+def test_text_in_a_dictionary_is_cleaned_and_told_from_missing_text(con, tmp_path, values):
+    random = np.random.default_rng(0)
+    known = [f"v {number}" for number in range(values)]
+    train = pd.DataFrame({"x": known * 9, "y": random.choice(["A", "B"], values * 9)})
+    model = sqlnb.fit(train, "y", con=con, kinds={"x": "categorical"})
+    meanings = {"v 0": "v 0", known[-1]: known[-1], " v 1": "v 1", "v\u00a02\t": "v 2"}
+    meanings |= dict.fromkeys([None, "", " ", "\x01", "\x00v 0", "NA", "new"], "unseen")
+    picks = np.sort(random.integers(0, len(meanings), 40_000))  # so that some chunks have no miss
+    path = str(tmp_path / "rows.parquet")
+    pd.DataFrame({"x": np.array(list(meanings))[picks]}).to_parquet(path)
+    wanted = shares(model.predict(pd.DataFrame({"x": list(meanings.values())})).df())[picks]
+    assert_close(shares(model.predict(path).df()), wanted)
+    assert_close(shares(con.sql(f"from nb_model.predict('{path}')").df()), wanted)
+    assert_close(shares(con.sql(f"select unnest(nb_model.score(r)) from '{path}' r").df()), wanted)

@@ -1,7 +1,6 @@
 """From counts and moments to smoothed log probabilities and densities."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from sqlnb.core.specs import Bag, Feature, Numeric
 from sqlnb.core.tally import CountTable, Tally, rest_of_each
 from sqlnb.engine.database import compute
 from sqlnb.engine.templates import Sql, macros, render
+from sqlnb.engine.threads import started
 from sqlnb.features.distributions import distributions_of
 from sqlnb.methods.naive.information import feature_weights
 from sqlnb.methods.protocol import CountsInSql
@@ -28,9 +28,9 @@ def estimate(snapshot: Snapshot) -> Scorecard:
     numeric = [feature for feature in features if isinstance(feature, Numeric)]
     counts = snapshot.tally.tables(counted, classes)
     weights = feature_weights(snapshot, counts)
-    with ThreadPoolExecutor() as pool:  # each query is too small to use a second thread
-        pending = pool.submit(_densities, numeric, snapshot.tally, classes, settings)
-        tables = own = _log_probabilities(counted, counts, settings)
+    pending = started(_densities, numeric, snapshot.tally, classes, settings)
+    own = _log_probabilities(counted, counts, settings)
+    tables = own
     densities = pending.result()
     if settings.one_vs_all:
         rest = _log_probabilities(counted, counts, settings, of_the_rest=True)
