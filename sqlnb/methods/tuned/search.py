@@ -2,14 +2,13 @@
 
 import heapq
 import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from sqlnb.engine.threads import map_in_threads
 from sqlnb.methods.tuned.compound import combined
 from sqlnb.methods.tuned.derived import is_date
 from sqlnb.methods.tuned.evidence import Smoothing
@@ -85,15 +84,12 @@ class Search:
 
     def _worth_comparing(self, candidates: list[Candidate]) -> Iterator[Judged]:
         is_large = len(self.rows.labels) * self.rows.classes >= THREADS_FROM
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-            results = (
-                pool.map(self._judge, candidates) if is_large else map(self._judge, candidates)
-            )
-            for candidate, judged in zip(candidates, results):
-                self.gains[candidate] = judged.gain if judged else -math.inf
-                # Refitting the other weights can multiply an estimated gain several times over.
-                if judged and judged.gain > self.regression.entry / 8:
-                    yield judged
+        results = (map_in_threads if is_large else map)(self._judge, candidates)
+        for candidate, judged in zip(candidates, results):
+            self.gains[candidate] = judged.gain if judged else -math.inf
+            # Refitting the other weights can multiply an estimated gain several times over.
+            if judged and judged.gain > self.regression.entry / 8:
+                yield judged
 
     def _judge(self, candidate: Candidate) -> Judged | None:
         parts = [self.columns[column][grain] for column, grain in candidate]
