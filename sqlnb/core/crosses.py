@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 SEPARATOR = " | "
 ESCAPES = (("\\", "\\\\"), ("|", "\\|"))  # in this order
+
+
+class Part(NamedTuple):
+    """One part of some combinations."""
+
+    places: np.ndarray  # of each combination's name, among these
+    names: np.ndarray
 
 
 def join_names(parts: Iterable[Iterable[str]]) -> np.ndarray:
@@ -22,6 +31,10 @@ def split_names(names: Sequence[str] | np.ndarray, parts: int) -> np.ndarray:
     if "\\" in whole:
         pieces = [re.sub(r"\\(.)", r"\1", piece) for piece in pieces]
     return np.array(pieces, dtype=object).reshape(-1, parts).T
+
+
+def factorized(names: Sequence[str] | np.ndarray, parts: int) -> list[Part]:
+    return [Part(*pd.factorize(own)) for own in split_names(names, parts)]
 
 
 def _escaped(name: str) -> str:

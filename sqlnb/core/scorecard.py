@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from sqlnb.core.crosses import Part
 from sqlnb.core.options import Settings
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Feature, Numeric
@@ -33,6 +34,7 @@ class Table:
     feature: Feature
     values: np.ndarray
     scores: np.ndarray  # (values + 1) x classes; the last row is for any other value
+    parts: Sequence[Part] = ()  # of a cross's values, if they have been split already
 
     @classmethod
     def ignoring_unseen(cls, feature: Feature, values: np.ndarray, scores: np.ndarray) -> Table:

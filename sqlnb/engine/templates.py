@@ -22,6 +22,7 @@ from typing import Any
 import jinja2
 import numpy as np
 import orjson
+import pandas as pd
 
 from sqlnb.core import characters, limits, missing
 from sqlnb.errors import OptionError, choices
@@ -220,7 +221,7 @@ def _repeats(numbers: Any) -> tuple[np.ndarray, np.ndarray] | None:
     """The distinct numbers of a long list that repeats them, and each one's place from 1."""
     if len(numbers) < 200:
         return None
-    distinct, places = np.unique(numbers, return_inverse=True)
+    places, distinct = pd.factorize(np.asarray(numbers), use_na_sentinel=False)
     return (distinct, places + 1) if len(distinct) < 0.7 * len(numbers) else None
 
 

@@ -16,6 +16,7 @@ from sqlnb.features import dates
 from sqlnb.features.retyping import Retyping
 from sqlnb.sources import Header
 
+_TRUTHS = {"true": 1, "false": 0}
 _TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false", "time": "a date"}
 
 
@@ -390,7 +391,7 @@ def _spellings(dialect: str, missing: tuple[str, ...]) -> Sql:
 
 def number_named(name: str) -> float:
     """The reading that a name in the counts stands for."""
-    return float({"true": 1, "false": 0}.get(name, name))
+    return float(_TRUTHS.get(name, name))
 
 
 @lru_cache(maxsize=32)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.core import specs
-from sqlnb.core.crosses import split_names
+from sqlnb.core.crosses import factorized
 from sqlnb.engine.templates import Sql, first_of, macros
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.stacked import Stacked
@@ -34,8 +34,7 @@ class Grids:
 
     def of(self, cross: specs.Cross, table: Stacked) -> tuple[Stacked, Sql] | None:
         """The table with a row for each cell, and a row's place in it. None if it is too sparse."""
-        names = split_names(table.values, len(cross.parts))
-        places, distinct = zip(*map(pd.factorize, names))
+        places, distinct = zip(*(table.parts or factorized(table.values, len(cross.parts))))
         known = list(map(self._known, cross.parts, distinct))
         sizes = [len(values) + 1 for values in known]
         if math.prod(sizes) > MOST_CELLS_PER_VALUE * len(table.values):

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sqlnb.core.crosses import Part
 from sqlnb.core.scorecard import Table
 from sqlnb.core.specs import Feature
 
@@ -20,19 +21,23 @@ class Stacked:
     feature: Feature
     values: np.ndarray
     scores: np.ndarray  # folds x (values + 1) x classes
+    parts: Sequence[Part]  # as in a `Table`
 
     @classmethod
     def of(cls, versions: Sequence[Table], *, is_relative: bool) -> Stacked:
         """Over one vocabulary. Relative scores are less the first class's."""
         values = versions[0].values
+        parts = versions[0].parts
         each = [table.scores for table in versions]
         if not all(np.array_equal(table.values, values) for table in versions[1:]):
             values = pd.unique(np.concatenate([table.values for table in versions]))
+            parts = ()
             # A value that a fold never saw is at -1, which is its row for unseen values.
             rows = (np.append(pd.Index(table.values).get_indexer(values), -1) for table in versions)
             each = [own[row] for own, row in zip(each, rows)]
         scores = np.stack(each)
-        return cls(versions[0].feature, values, scores - scores[..., :1] if is_relative else scores)
+        scores = scores - scores[..., :1] if is_relative else scores
+        return cls(versions[0].feature, values, scores, parts)
 
     @cached_property
     def columns(self) -> ByClass:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sqlnb.core import crosses
+from sqlnb.core.crosses import Part
 from sqlnb.core.scorecard import Scorecard, Table, safe_log
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Binned, Coded, Feature, Interaction
@@ -13,7 +14,7 @@ from sqlnb.core.structure import Fitted
 from sqlnb.core.tally import Tally
 from sqlnb.engine.templates import Sql, render
 from sqlnb.methods.protocol import CountsInSql
-from sqlnb.methods.tuned.evidence import MOST_CUTS_LENDING, Counts, Smoothing, evidence, part_codes
+from sqlnb.methods.tuned.evidence import MOST_CUTS_LENDING, Counts, Smoothing, cross_parts, evidence
 
 
 def estimate(snapshot: Snapshot) -> Scorecard:
@@ -25,13 +26,15 @@ def estimate(snapshot: Snapshot) -> Scorecard:
     terms, estimates = [], []
     for feature, table in zip(features, snapshot.tally.tables(features, snapshot.classes).values()):
         weights = np.ascontiguousarray(table.weights.T)
-        counts = Counts(weights[None], class_weights, parts=part_codes(feature, table.values))
+        parts = cross_parts(feature, table.values)
+        counts = Counts(weights[None], class_weights, parts=[part.places for part in parts])
         scores = np.zeros_like(table.weights) + fitted.carriers.get(feature.name, 0) * offsets
         for weight, *smoothing in fitted.mixture(feature.name):
             scores += weight * evidence(feature, counts, Smoothing(*smoothing))[0].T
         shares = table.weights / table.weights.sum(axis=0).clip(min=1e-300)
         kept = _are_common(feature, table.values, snapshot.tally)
-        terms.append(Table.ignoring_unseen(feature, table.values[kept], scores[kept]))
+        term = Table.ignoring_unseen(feature, table.values[kept], scores[kept])
+        terms.append(replace(term, parts=[Part(part.places[kept], part.names) for part in parts]))
         estimates.append(Table.ignoring_unseen(feature, table.values[kept], safe_log(shares[kept])))
     return replace(
         Scorecard.of_priors(snapshot),
@@ -58,7 +61,7 @@ def importance(card: Scorecard) -> dict[str, float]:
     amounts = dict.fromkeys((feature.name for feature in features), 0.0)
     for feature, table in zip(features, tally.tables(features, card.classes).values()):
         weights = np.ascontiguousarray(table.weights.T)
-        parts = part_codes(feature, table.values)
+        parts = [part.places for part in cross_parts(feature, table.values)]
         counts = Counts(weights[None], class_weights, from_class, one_row, parts)
         for weight, *smoothing in fitted.mixture(feature.name):
             others, own = evidence(feature, counts, Smoothing(*smoothing))

@@ -15,9 +15,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from sqlnb.core.crosses import split_names
+from sqlnb.core.crosses import Part, factorized
 from sqlnb.core.specs import Bag, Binned, Cross, Feature, Grouped, Interaction
 
 MOST_CUTS_LENDING = 256  # the kernel is square in the ranges, so a longer list goes without
@@ -35,7 +34,7 @@ class Counts(NamedTuple):
     # What a row that is left out takes from its class in its category, and from the category.
     from_class: np.ndarray = np.zeros((1, 1, 1))
     from_category: np.ndarray = np.zeros((1, 1, 1))
-    parts: Sequence[np.ndarray] = ()  # for a cross: each category's value in each part, as a code
+    parts: Sequence[np.ndarray] = ()  # for a cross: the `places` of each `Part`
 
     def beat_chance(self) -> bool:
         """Whether the categories differ in their classes by far more than sampling would make."""
@@ -60,11 +59,8 @@ def evidence(feature: Feature, counts: Counts, smoothing: Smoothing) -> np.ndarr
     return np.log(_grid_ratio(parts, counts, smoothing))
 
 
-def part_codes(feature: Feature, values: np.ndarray) -> list[np.ndarray]:
-    """The `parts` of a feature's counts, from the names of its values."""
-    if not isinstance(feature, Cross):
-        return []
-    return [pd.factorize(names)[0] for names in split_names(values, len(feature.parts))]
+def cross_parts(feature: Feature, values: np.ndarray) -> list[Part]:
+    return factorized(values, len(feature.parts)) if isinstance(feature, Cross) else []
 
 
 def category_count(part: Binned | Grouped) -> int:

@@ -11,7 +11,7 @@ from sqlnb.core.specs import Feature
 from sqlnb.core.tally import CountTable
 from sqlnb.features.fingerprints import row_hashes
 from sqlnb.features.sample import Sample
-from sqlnb.methods.tuned.evidence import Counts, Smoothing, evidence, part_codes
+from sqlnb.methods.tuned.evidence import Counts, Smoothing, cross_parts, evidence
 from sqlnb.methods.tuned.groups import deal, design_effect
 
 MOST_COPIES = 30_000  # the rows that a frequency table is spread back into
@@ -121,7 +121,7 @@ class Rows:
             (class_weights / self.unit)[None, :, None].astype(np.float32),
             widened(counts.from_class),
             widened(counts.from_category),
-            part_codes(view.feature, table.values[order]),
+            [part.places for part in cross_parts(view.feature, table.values[order])],
         )
         return replace(term, counts=counts, evidence=self._evidence(view, counts, term.smoothing))
 
