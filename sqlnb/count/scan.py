@@ -14,7 +14,7 @@ from sqlnb.count.query import count_sql
 from sqlnb.engine.templates import render
 from sqlnb.errors import DataError
 from sqlnb.features.expressions import Expressions
-from sqlnb.features.readings import unreadable_message
+from sqlnb.features.fragments import unreadable_message
 from sqlnb.features.sample import Preview
 from sqlnb.features.sizes import refuse_huge_features
 from sqlnb.features.survey import no_rows

@@ -15,7 +15,8 @@ from sqlnb.features.trees import Leaves
 SEARCHED = (100, 12)
 # An ENUM is the quickest hash table for text, but takes long to plan.
 LONGEST_ENUM = 2_000
-MOST_SEARCHED_ANYWAY = 100  # for an unseen value, which is quicker than to plan a test of its text
+# Text that misses a longer vocabulary is searched for again only if cleaning could change it.
+MOST_SEARCHED_ANYWAY = 100
 _NO_TEXT = "\x01"  # stands for NULL, and is less than any real value
 TOKEN = Column("", "text")  # what a bag's values are read as
 
@@ -95,9 +96,8 @@ class Expressions(Readings):
         later = self._feature.second_look(list(values), self._read.clean(text))
         if len(values) > MOST_SEARCHED_ANYWAY:
             later = self._read.unless_plain(text, later)
-        return self.steps.define(
-            "positions", "place", self._feature.if_found(found, first_of(later, last))
-        )
+        place = self._feature.if_found(found, first_of(later, last))
+        return self.steps.define("positions", "place", place)
 
     def _may_have_dictionary(self, column: Column) -> bool:
         is_text = self._is_found_as_written(column) and self._family(column) in (None, "text")

@@ -12,20 +12,11 @@ from sqlnb.core.specs import Column, Derived, Tags, Text
 from sqlnb.core.structure import Structure
 from sqlnb.engine.steps import Joins, Steps
 from sqlnb.engine.templates import Sql, engine, first_of, macros, quoting
-from sqlnb.features import dates
+from sqlnb.features import dates, fragments
 from sqlnb.features.retyping import Retyping
 from sqlnb.sources import Header
 
 _TRUTHS = {"true": 1, "false": 0}
-_TYPE_IN_WORDS = {"number": "a number", "boolean": "true or false", "time": "a date"}
-
-
-def unreadable_message(column: Column, value: str) -> str:
-    wanted = _TYPE_IN_WORDS[column.type]
-    return (
-        f'Column "{column.name}" holds "{value}" but is read as {wanted}. Correct the value, '
-        f'or pass na_values=["{value}"] to treat it as missing.'
-    )
 
 
 class Check(NamedTuple):
@@ -87,7 +78,7 @@ class Readings:
         x = self.raw(column.name)
         with self.steps.about(column.name):
             if self._is_retyped:
-                return self.retyping.text(x, partial(_respelled, replace(column, name="")))
+                return self.retyping.text(x, partial(fragments.respelled, replace(column, name="")))
             text = self._read.written(x, column, self._family(column))
             return self.steps.define("readings", "written", text)
 
@@ -211,7 +202,7 @@ class Readings:
             name = self.steps.map("cleaned", "texts", partial(self._category_name, column), text)
             return self.steps.define("values_read", "text", self.engine.bytewise(name))
         if self._family(column) in (None, "text", "time"):
-            tidied = _tidied(self.dialect, column, text)
+            tidied = fragments.tidied(self.dialect, column, text)
             text = text if tidied == text else self.steps.define("cleaned", "cleaned", tidied)
         if not column.missing:
             return text
@@ -219,7 +210,7 @@ class Readings:
         return self.steps.define("values_read", "text", present)
 
     def _category_name(self, column: Column, key: Sql) -> Sql:
-        return _category_name(self.dialect, replace(column, name=""), key)
+        return fragments.category_name(self.dialect, replace(column, name=""), key)
 
     def _number(self, column: Column) -> Sql:
         number = self._parsed(column)
@@ -244,15 +235,14 @@ class Readings:
     def _parsed_text(self, column: Column, family: str | None, absent: tuple[str, ...]) -> Sql:
         x = self.raw(column.name)
         parse = partial(
-            _number_from, replace(column, name=""), self.strict, self.steps.is_expression
+            fragments.number_from, replace(column, name=""), self.strict, self.steps.is_expression
         )
         if self._is_retyped:
             return self.retyping.number(x, column.name, parse)
         if self._is_few:
             named = self._read.with_name(x, column.name)
-            return self.steps.define(
-                "retyped", "parsed", self.steps.map("readings", "numbers", parse, named)
-            )
+            parsed = self.steps.map("readings", "numbers", parse, named)
+            return self.steps.define("retyped", "parsed", parsed)
         refusal = self._refusal(self._read.CLEANED, column)
         parsed = self._read.parsed(
             self.kept(column.name), family, column, self._spellings(absent), refusal
@@ -312,7 +302,9 @@ class Readings:
     def _spellings(self, missing: tuple[str, ...]) -> Sql:
         """A list of the spellings of "missing", written once for all the columns that share it."""
         with self.steps.about(""):
-            return self.steps.define("readings", "missing", _spellings(self.dialect, missing))
+            return self.steps.define(
+                "readings", "missing", fragments.spellings(self.dialect, missing)
+            )
 
     def _check(self, column: Column, text: Sql, parsed: Sql, absent: Sql) -> None:
         if not self.strict:
@@ -322,7 +314,7 @@ class Readings:
         if not self.strict:
             return None
         name = self.quote.string(column.name)
-        return _refusal(self.dialect, text, column, name, self.steps.is_expression)
+        return fragments.refusal(self.dialect, text, column, name, self.steps.is_expression)
 
     def _family(self, column: Column) -> str | None:
         if isinstance(column, Derived):
@@ -339,54 +331,6 @@ class Readings:
         if self.header.cells and not column.cleaned and self._family(column) == "text":
             column, missing = replace(column, trim=True), (*missing, "")  # as in format 1
         return replace(column, missing=tuple(dict.fromkeys(missing)))
-
-
-def _tidied(dialect: str, column: Column, text: Sql) -> Sql:
-    read = macros("features/reading.sql", dialect)
-    if column.cleaned:
-        return read.rewritten(read.clean_if_needed(text), column.rewrites)
-    return engine(dialect).trim(text) if column.trim else text
-
-
-@lru_cache(maxsize=32)
-def _category_name(dialect: str, column: Column, key: Sql) -> Sql:
-    """Most of a table's columns are read alike, and so share this."""
-    text = _tidied(dialect, column, key)
-    if not column.missing:
-        return text
-    absent = _spellings(dialect, column.missing)
-    read = macros("features/reading.sql", dialect)
-    if dialect != "duckdb":  # where naming a value takes a subquery
-        return read.unless_missing(text, absent)
-    return engine().let({read.CLEANED: text}, read.unless_missing(read.CLEANED, absent))
-
-
-@lru_cache(maxsize=32)
-def _respelled(column: Column, typed: Sql) -> Sql:
-    return macros("features/reading.sql").respelled(column, typed)
-
-
-@lru_cache(maxsize=32)
-def _number_from(column: Column, strict: bool, is_expression: bool, named: Sql) -> Sql:
-    read = macros("features/reading.sql")
-    absent = _spellings("duckdb", (*MISSING_SPELLINGS, *column.missing))
-    name = Sql(f"{named}[1]")
-    refusal = _refusal("duckdb", read.CLEANED, column, name, is_expression) if strict else None
-    return read.parsed(Sql(f"{named}[2]"), "text", column, absent, refusal)
-
-
-def _refusal(
-    dialect: str, text: Sql, column: Column, name: Sql, is_expression: bool = False
-) -> Sql:
-    words = ('sqlnb: Column "', '" holds "', f'" but was trained as {_TYPE_IN_WORDS[column.type]}.')
-    first, middle, last = map(quoting(dialect).string, words)
-    message = [first, name, middle, text, last]
-    return macros("features/reading.sql", dialect).refusal(message, is_expression)
-
-
-@lru_cache(maxsize=32)
-def _spellings(dialect: str, missing: tuple[str, ...]) -> Sql:
-    return engine(dialect).spellings(missing)
 
 
 def number_named(name: str) -> float:

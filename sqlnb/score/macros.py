@@ -74,9 +74,8 @@ def macro_definitions(card: Scorecard, schema: Sql) -> Sql:
     top = splices.add(sql.top_number())
     keep = splices.add(sql.kept_columns())
     explain = explain_sql(outcome, source, top, decision, keep)
-    return sql.definitions(
-        schema, _score(card), *map(splices.text_of, (predict, explain, evaluate))
-    )
+    texts = map(splices.text_of, (predict, explain, evaluate))
+    return sql.definitions(schema, _score(card), *texts)
 
 
 def _outcome(card: Scorecard, *, is_expression: bool = False) -> Outcome:
