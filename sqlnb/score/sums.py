@@ -11,7 +11,7 @@ import numpy as np
 
 from sqlnb.core.scorecard import Scorecard, Table
 from sqlnb.engine.templates import Sql, render
-from sqlnb.engine.threads import map_in_threads
+from sqlnb.engine.threads import started
 from sqlnb.features.expressions import Expressions
 from sqlnb.score.inline import Terms
 from sqlnb.sources import Source
@@ -34,7 +34,8 @@ def is_worth_summing(source: Source, card: Scorecard) -> TypeGuard[FrameSource]:
 def sums_of(card: Scorecard, source: FrameSource, *, relative: bool) -> np.ndarray:
     """Classes x rows: what `Terms.scores` yields."""
     queries = (_sql(card, source, part, relative) for part in _parts(card))
-    return np.sum(list(map_in_threads(source.arrays_apart, queries)), axis=0)
+    running = [started(source.arrays_apart, sql) for sql in queries]  # each once it is written
+    return np.sum([query.result() for query in running], axis=0)
 
 
 def _parts(card: Scorecard) -> list[slice]:
