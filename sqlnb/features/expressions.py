@@ -15,6 +15,8 @@ from sqlnb.features.trees import Leaves
 SEARCHED = (100, 12)
 # An ENUM is the quickest hash table for text, but takes long to plan.
 LONGEST_ENUM = 2_000
+# A value that misses an ENUM takes time for each member, and combinations are often unseen.
+LONGEST_ENUM_OF_CROSS = 100
 # Text that misses a longer vocabulary is searched for again only if cleaning could change it.
 MOST_SEARCHED_ANYWAY = 100
 _NO_TEXT = "\x01"  # stands for NULL, and is less than any real value
@@ -68,7 +70,8 @@ class Expressions(Readings):
         """An open feature's position among some values that were counted; or `otherwise`."""
         if isinstance(feature, specs.Cross) or feature.missing_is_value:
             value, column = self.category(feature)
-            found = first_of(self._quickest_finder(column, values)(value), *otherwise)
+            longest = LONGEST_ENUM_OF_CROSS if isinstance(feature, specs.Cross) else LONGEST_ENUM
+            found = first_of(self._quickest_finder(column, values, longest)(value), *otherwise)
         else:
             column = self.structure.column[feature.column]
             find = self._quickest_finder(column, values)
@@ -107,10 +110,12 @@ class Expressions(Readings):
         is_long = len(values) > SEARCHED[column.type == "text"]
         return is_long and self.dialect == "duckdb" and "\0" not in "".join(values)
 
-    def _quickest_finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
+    def _quickest_finder(
+        self, column: Column, values: Collection[str], longest_enum: int = LONGEST_ENUM
+    ) -> Callable[[Sql], Sql]:
         """`finder`, for the step "positions"."""
         constants = self.steps["positions"].constants
-        if self.steps.has_constants and column.type == "text" and len(values) > LONGEST_ENUM:
+        if self.steps.has_constants and column.type == "text" and len(values) > longest_enum:
             return constants.finder(values, "varchar")
         if self.steps.has_constants and column.type != "text" and len(values) > SEARCHED[0]:
             return constants.finder(list(map(number_named, values)), "double")
