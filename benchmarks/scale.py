@@ -112,6 +112,25 @@ def evaluations(method: str) -> str:
     return f"predict {predict:.2f} s; evaluate {times}"
 
 
+def unseen(values: int) -> str:
+    """From a frame, which has no dictionary to spare a lookup for each row."""
+    con = limited()
+    table = shapes.Shape("", 1_000_000, (values, 5), ("double",) * 2)
+    sqlnb.fit(table.path(), "y", con=con, method="naive")
+    known = pd.read_parquet(table.path())
+    times = []
+    for rows in (known, known.assign(c0=known["c0"] + "?")):
+        con.register("given", rows)
+        for query in (
+            "from nb_model.predict('given')",
+            "select unnest(nb_model.score(given)) from given",
+        ):
+            wanted = f"select sum(p_class_1) from ({query})"
+            times.append(seconds(lambda sql=wanted: con.execute(sql).fetchall(), 3))
+    said = "`predict` {:.2f} s and `score` {:.2f} s; if all are unseen, {:.2f} s and {:.2f} s"
+    return said.format(*times)
+
+
 def shape(rows: int, texts: int, numbers: int, many_values: int = 0, **more) -> str:
     table = shapes.plain("", rows, texts, numbers, **more)
     vocabularies = table.vocabularies + (many_values,) * bool(many_values)
@@ -130,6 +149,8 @@ CHECKS = {
     "1,000 x 3,000": (shape, 1000, 1500, 1500),
     "3M rows, 100,000 values": (shape, 3_000_000, 2, 2, {"many_values": 100_000}),
     "3M rows, 950,000 values": (shape, 3_000_000, 2, 2, {"many_values": 950_000}),
+    "1M rows, 1,900 values, by macro": (unseen, 1_900),
+    "1M rows, 50,000 values, by macro": (unseen, 50_000),
     "50,000 x 4, 200 classes": (shape, 50_000, 2, 2, {"classes": 200}),
     "50,000 x 4, 2,000 classes": (shape, 50_000, 2, 2, {"classes": 2000}),
     "200 updates of 100,000 rows": (updates,),

@@ -56,27 +56,13 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 
 {% macro or_else(value, text) %}coalesce({{ value }}, {{ text | string }}){% endmacro %}
 
-{# DuckDB only. An ENUM is a hash table that needs no join, so the rows stream and keep their order. #}
-{% macro enum_position(members, text) -%}
-enum_code(try_cast({{ text }} as enum({{ members }})))::bigint + 1
-{%- endmacro %}
+{% macro from_one(index) %}({{ index }})::bigint + 1{% endmacro %}
 
-{# A position, or one past the last for NULL, by functions alone. No text is less than `no_text`
-   but one that is empty, and so none has the code 0. #}
-{% macro first_look(members, text, no_text, is_hashed) -%}
-{% set filled %}greatest({{ text }}, {{ no_text | string }}){% endset %}
-{% if is_hashed %}enum_code(try_cast({{ filled }} as enum('', {{ members }}, {{ no_text | string }})))
-{%- else %}list_position([{{ members }}, {{ no_text | string }}], {{ filled }}){% endif %}
-{%- endmacro %}
+{# Text, or else `no_text`, by a function. No text is less than that but one that is empty. #}
+{% macro filled(text, no_text) %}greatest({{ text }}, {{ no_text | string }}){% endmacro %}
 {# Few rows come to this, so it is written to be planned quickly. #}
 {% macro second_look(values, text) %}list_position(from_json({{ values | json | string }}, '["varchar"]'), {{ text }}){% endmacro %}
 {% macro if_found(place, otherwise) %}case when {{ place }} is not null then {{ place }} else {{ otherwise }} end{% endmacro %}
-
-{# `enum_position` with the type as a string, which is parsed when a macro is called, not when it is stored.
-   It is too slow for each of a text's tokens. #}
-{% macro late_enum_position(members, text) -%}
-enum_code(from_json(to_json({{ text }}), {{ ("enum(" ~ members ~ ")") | json | string }}))::bigint + 1
-{%- endmacro %}
 
 {# Whether the scalar macro's row has a field. It is settled when the call is bound. #}
 {% macro is_given(name) %}typeof(given) = typeof(coalesce(given, struct_pack({{ name | identifier }} := null))){% endmacro %}

@@ -56,6 +56,11 @@ case {{ text }} when 'true' then {{ words[1] | string }} when 'false' then {{ wo
 case when {{ engine.is_plain(text) }} then {{ text }} else {{ clean(text) }} end
 {%- endmacro %}
 
+{# Where NULL takes the same branch, a column that is stored by a dictionary keeps it. #}
+{% macro clean_keeping_dictionary(text) -%}
+case when {{ text }} is null or {{ engine.is_plain(text) }} then {{ text }} else {{ clean(text) }} end
+{%- endmacro %}
+
 {% macro clean_each(list) -%}
 {% set tag = word("__nb_tag") %}
 {% set trimmed %}case when {{ engine.is_plain(tag) }} then {{ tag }} else {{ unpadded(tag) }} end{% endset %}

@@ -147,7 +147,7 @@ class Steps:
     def folded(self, constant: Sql) -> Sql:
         """A constant for use in a step. DuckDB would work it out for each chunk inside a lambda."""
         if not self.is_expression:
-            return constant
+            return constant if self.may_join else self.define("readings", "constant", constant)
         alias = Sql(f"{HELPER_PREFIX}constant_{len(self._folded) + 1}")
         self._folded[alias] = constant
         return alias

@@ -8,15 +8,12 @@ from typing import Any
 from sqlnb.core import crosses, specs
 from sqlnb.core.specs import Column, Feature
 from sqlnb.engine.templates import Sql, first_of, macros
+from sqlnb.features import enums
 from sqlnb.features.readings import Readings, number_named
 from sqlnb.features.trees import Leaves
 
 # The longest lists of numbers, and of text, that are searched. Longer ones are hashed.
 SEARCHED = (100, 12)
-# An ENUM is the quickest hash table for text, but takes long to plan.
-LONGEST_ENUM = 2_000
-# A value that misses an ENUM takes time for each member, and combinations are often unseen.
-LONGEST_ENUM_OF_CROSS = 100
 # Text that misses a longer vocabulary is searched for again only if cleaning could change it.
 MOST_SEARCHED_ANYWAY = 100
 _NO_TEXT = "\x01"  # stands for NULL, and is less than any real value
@@ -70,13 +67,13 @@ class Expressions(Readings):
         """An open feature's position among some values that were counted; or `otherwise`."""
         if isinstance(feature, specs.Cross) or feature.missing_is_value:
             value, column = self.category(feature)
-            longest = LONGEST_ENUM_OF_CROSS if isinstance(feature, specs.Cross) else LONGEST_ENUM
-            found = first_of(self._quickest_finder(column, values, longest)(value), *otherwise)
+            find = self._quickest_finder(column, values, enums.MOST_UNFILTERED)
+            found = first_of(find(value), *otherwise)
         else:
             column = self.structure.column[feature.column]
-            find = self._quickest_finder(column, values)
-            if len(values) > LONGEST_ENUM and not self.steps.has_constants:  # not to write it twice
-                found = first_of(find(self.reading(column)), *otherwise)
+            find = self._quickest_finder(column, values, enums.LONGEST_QUICK)
+            if len(values) > enums.LONGEST_QUICK and not self.steps.has_constants:
+                found = first_of(find(self.key(column)), *otherwise)  # not to write it twice
             else:
                 found = self.look_up(column, find, *otherwise)
         return self.steps.define("positions", "place", found)
@@ -89,12 +86,15 @@ class Expressions(Readings):
         """
         last = Sql(len(values) + 1)
         column = self.structure.column[feature.column]
-        is_short = len(values) <= LONGEST_ENUM and min(values, default="") > _NO_TEXT
+        is_short = len(values) <= enums.LONGEST_QUICK and min(values, default="") > _NO_TEXT
         if feature.missing_is_value or not (is_short and self._may_have_dictionary(column)):
             return self.place(feature, values, last)
         text = self.written(column)
-        members = self.quote.strings(values)
-        found = self._feature.first_look(members, text, _NO_TEXT, self._is_hashed(column, values))
+        filled = self._feature.filled(text, _NO_TEXT)
+        if self._is_hashed(column, values):
+            found = enums.coder(self.steps, ["", *values, _NO_TEXT])(filled)
+        else:
+            found = self.engine.position(self.engine.strings([*values, _NO_TEXT]), filled)
         found = self.steps.define("first_looks", "found", found)
         later = self._feature.second_look(list(values), self._read.clean(text))
         if len(values) > MOST_SEARCHED_ANYWAY:
@@ -111,7 +111,7 @@ class Expressions(Readings):
         return is_long and self.dialect == "duckdb" and "\0" not in "".join(values)
 
     def _quickest_finder(
-        self, column: Column, values: Collection[str], longest_enum: int = LONGEST_ENUM
+        self, column: Column, values: Collection[str], longest_enum: int
     ) -> Callable[[Sql], Sql]:
         """`finder`, for the step "positions"."""
         constants = self.steps["positions"].constants
@@ -124,10 +124,8 @@ class Expressions(Readings):
     def finder(self, column: Column, values: Collection[str]) -> Callable[[Sql], Sql]:
         """A function from a reading to its position among some values, without a join."""
         if self._is_hashed(column, values):
-            members = self.quote.strings(values)
-            is_late = self.steps.is_expression and len(values) > LONGEST_ENUM and column != TOKEN
-            position = self._feature.late_enum_position if is_late else self._feature.enum_position
-            return lambda x: position(members, self.name_of(column, x))
+            code = enums.coder(self.steps, list(values))
+            return lambda x: self._feature.from_one(code(self.name_of(column, x)))
         return partial(self.engine.position, self.keys(column, values))
 
     def unless_left_out(self, feature: Feature, term: Sql) -> Sql:

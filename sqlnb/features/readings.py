@@ -143,6 +143,16 @@ class Readings:
         when_clean = self._read.unless_plain(text, find(self._read.clean(text)))
         return first_of(find(text), when_clean, *otherwise)
 
+    def key(self, column: Column) -> Sql:
+        """A reading to search the model's own values for, which need not be NULL if missing."""
+        if not self._is_found_as_written(column) or self._family(column) not in (None, "text"):
+            return self.reading(column)
+        text = self.written(column)
+        with self.steps.about(column.name):
+            if not self.steps.has(text):  # a CASE that reads a field would copy its whole struct
+                text = self.steps.define("readings", "written", text)
+            return self.steps.define("cleaned", "key", self._read.clean_keeping_dictionary(text))
+
     def _is_found_as_written(self, column: Column) -> bool:
         is_plain = column.type == "text" and column.cleaned and not column.rewrites
         return is_plain and not self._is_few and self._as_sourced(column) == column

@@ -8,6 +8,7 @@ import pyarrow.dataset
 import pytest
 
 import sqlnb
+from sqlnb.features import enums
 from sqlnb.score import lookups
 from tests.helpers import assert_close, shares
 
@@ -50,6 +51,23 @@ def test_long_vocabularies_score_as_the_reference_does(unseen, room, monkeypatch
     explained = model.explain(rows).df().groupby("row")["evidence"].sum()
     second, best = np.sort(shares(model.predict(rows)), axis=1)[:, -2:].T
     assert_close(explained, np.log(best / second))
+
+
+@pytest.mark.parametrize("values", [500, 3_000])
+@pytest.mark.parametrize("bits", [enums.BITS_PER_MEMBER, 1], ids=["filtered", "let through"])
+@pytest.mark.parametrize("early", [enums.LONGEST_EARLY, 0], ids=["early", "late"])
+def test_score_finds_known_text_and_only_that(values, bits, early, monkeypatch):
+    monkeypatch.setattr(enums, "BITS_PER_MEMBER", bits)
+    monkeypatch.setattr(enums, "LONGEST_EARLY", early)
+    model = sqlnb.fit(drawn(12_000, 0, values), "y", method="naive", kinds=KINDS, exclude="id")
+    rows = drawn(200, 1, 2 * values)
+    rows.loc[::7, ["name", "note"]] = None
+    rows.loc[1::7, "other"] += " "
+    model.con.from_df(rows).create("t")
+    assert model.verify(rows).ok
+    model.con.execute("set default_collation = 'nocase'")
+    found = model.con.sql("select unnest(nb_model.score(t)) from t")
+    assert_close(shares(found), shares(model.predict(rows)))
 
 
 @pytest.mark.parametrize("collation", ["nocase", "noaccent"])
