@@ -2,7 +2,12 @@
 {% macro place(present) -%}
 {% for name in words("fold", "subgroup", "cluster_id") %}{{ engine.double(name if name in present else word("null")) }} as {{ name }}, {% endfor %}
 {%- endmacro %}
-{% set own %}cast(actual = class as integer){% endset %}
+{# Where scores are too many to keep apart, they are rounded the more finely, the nearer they are to
+   the prior. So a weak model's take about as many steps as a strong one's. #}
+{% macro moved(p, odds_against) %}ln({{ odds_against }} * ({{ p }} + 1e-290) / (1 - {{ p }} + 1e-17)){% endmacro %}
+{% macro distance(moved) %}sign({{ moved }}) * ln(1 + 1000 * abs({{ moved }})){% endmacro %}
+{% set is_rounded = groupings[0].steps %}
+{% set is_one = rankings | length == 1 %}
 {% set no_text = engine.text(word("null")) %}
 -- All that the metrics need from scored rows, by any fold, subgroup and cluster. Each result row
 -- has six amounts, and is of one `part`:
@@ -27,16 +32,19 @@ judged as {{ engine.computed_once() }}(
 {% for ranking in rankings %}
         {{ ranking.p }} as {{ word("p", ranking.number) }},
 {% endfor %}
+{% if is_rounded and is_one %}
+        {{ distance(moved(rankings[0].p, rankings[0].odds_against | double)) }} as distance,
+{% endif %}
         {{ confidence }} as confidence, greatest(cast(ceil({{ confidence }} * 10) as integer), 1) as tenth,
         -ln(greatest({{ p_actual }}, {{ least_probability | double }})) as log_loss,
         {{ squares | total }} - 2 * {{ p_actual }} + 1 as brier
     from {{ last }}
     where {{ label }} is not null{% if weight %} and {{ weight }} > 0{% endif +%}
 ),
-ranked as (
+ranked as {% if is_one %}{{ engine.computed_each_time() }}{% endif %}(
 {% for some in rankings | batch(at_once) %}
 {% set numbers, odds = some | map(attribute="number") | list, some | map(attribute="odds_against") | list %}
-    select {% for key in keys %}{{ key }}, {% endfor %}{% if weight %}weight, {% endif %}actual, predicted,
+    select {% for key in keys %}{{ key }}, {% endfor %}{% if weight %}weight, {% endif %}{% if is_rounded and is_one %}distance, {% endif %}actual, predicted,
 {% if some | length == 1 %}
            {{ numbers[0] | integer }} as class, {{ word("p", numbers[0]) }} as p, {{ odds[0] | double }} as odds_against
 {% else %}
@@ -49,16 +57,14 @@ ranked as (
 {% endif %}
 {% endfor %}
 ),
-ranked_scores as {% if groupings | length > 1 %}{{ engine.computed_once() }}{% endif %}(
+ranked_scores as {% if is_one %}{{ engine.computed_each_time() }}{% elif groupings | length > 1 %}{{ engine.computed_once() }}{% endif %}(
     select {% for key in keys %}{{ key }}, {% endfor %}{% if weight %}weight, {% endif %}class, p,
-{% if groupings[0].steps %}
-           -- Too many scores to keep apart. They are rounded the more finely, the nearer they are
-           -- to the prior, so that a weak model's take about as many steps as a strong one's.
-           sign(moved) * ln(1 + 1000 * abs(moved)) as distance,
+{% if is_rounded %}
+           {{ word("distance") if is_one else distance(word("moved")) }} as distance,
 {% endif %}
-           {{ engine.double(own) }} as own{% if marks_predicted %}, predicted = class as is_predicted{% endif +%}
-{% if groupings[0].steps %}
-    from (select *, ln(odds_against * (p + 1e-290) / (1 - p + 1e-17)) as moved from ranked) as moves
+           actual = class as is_own{% if marks_predicted %}, predicted = class as is_predicted{% endif +%}
+{% if is_rounded and not is_one %}
+    from (select *, {{ moved(word("p"), word("odds_against")) }} as moved from ranked) as moves
 {% else %}
     from ranked
 {% endif %}
@@ -76,9 +82,11 @@ union all
 select {{ loop.index | integer }}, {{ place(grouping.keys) }}class, {{ word("is_predicted" if marks_predicted else "false") }},
        {{ no_text }}, {{ no_text }}, {{ score }}, min(p), max(p),
 {% if weight %}
-       sum(own * weight), sum((1 - own) * weight), sum(own * weight * weight), sum((1 - own) * weight * weight)
+{% set own %}cast(is_own as integer){% endset %}
+       sum({{ own }} * weight), sum((1 - {{ own }}) * weight), sum({{ own }} * weight * weight), sum((1 - {{ own }}) * weight * weight)
 {% else %}
-       sum(own), count(*) - sum(own), sum(own), count(*) - sum(own)
+{% set own = engine.count_if(word("is_own")) %}
+       {{ own }}, count(*) - {{ own }}, {{ own }}, count(*) - {{ own }}
 {% endif %}
 from ranked_scores
 {% if grouping.below %}

@@ -9,6 +9,7 @@ from sqlnb.evaluate.curves import Curve
 from sqlnb.evaluate.intervals import (
     cluster_variance,
     clustered_rows,
+    dot,
     effective_rows,
     logistic,
     wilson,
@@ -49,7 +50,7 @@ def _worth_of_a_row(clusters: Curve, curve: Curve, bins: np.ndarray, hashes: int
     for number in range(bins.max() + 1):
         low, high = curve.lowest[bins == number].min(), curve.highest[bins == number].max()
         inside = 1.0 * ((clusters.highest >= low) & (clusters.lowest <= high))
-        squares = inside @ (clusters.own_squares + clusters.other_squares)
+        squares = dot(inside, clusters.own_squares + clusters.other_squares)
         parts, wholes = (clusters.by_cluster(inside, x).to_numpy() for x in (0 * inside, inside))
         rows = effective_rows(wholes.sum(), squares)
         worth.append(clustered_rows(parts, wholes, rows, hashes) / rows)
@@ -83,14 +84,14 @@ class Recalibration:
         if np.isnan(self.value):
             return np.nan
         design, offset = _design(_logits(curve), self.fits_slope)
-        fitted = logistic(design @ self.coefficients + offset)
+        fitted = logistic(dot(design, self.coefficients) + offset)
         weight = curve.own + curve.others
-        leverage = design @ np.linalg.pinv(_information(design, fitted, weight))[-1]
+        leverage = dot(design, np.linalg.pinv(_information(design, fitted, weight))[-1])
         of_own, of_others = leverage * (1 - fitted), -leverage * fitted
         if is_clustered:
             influence = curve.by_cluster(of_own, of_others).to_numpy()
             return float(cluster_variance(influence - influence.mean()))
-        return float(curve.own_squares @ of_own**2 + curve.other_squares @ of_others**2)
+        return float(dot(curve.own_squares, of_own**2) + dot(curve.other_squares, of_others**2))
 
 
 def _logits(curve: Curve) -> np.ndarray:
@@ -106,11 +107,11 @@ def _overlap(logits: np.ndarray, curve: Curve) -> bool:
 
 def _design(logits: np.ndarray, fits_slope: bool) -> tuple[np.ndarray, np.ndarray | float]:
     ones = np.ones(len(logits))
-    return (np.column_stack([ones, logits]), 0.0) if fits_slope else (ones[:, None], logits)
+    return (np.array([ones, logits]).T, 0.0) if fits_slope else (ones[:, None], logits)
 
 
 def _information(design: np.ndarray, fitted: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    return (design.T * (weight * fitted * (1 - fitted))) @ design
+    return np.einsum("ij,ik", design * (weight * fitted * (1 - fitted))[:, None], design)
 
 
 def _maximise(
@@ -120,15 +121,15 @@ def _maximise(
     weight = own + others
 
     def loss(coefficients: np.ndarray) -> float:
-        logits = design @ coefficients + offset
-        return weight @ np.logaddexp(0, logits) - own @ logits
+        logits = dot(design, coefficients) + offset
+        return float(dot(weight, np.logaddexp(0, logits)) - dot(own, logits))
 
     coefficients = np.zeros(design.shape[1])
     least = loss(coefficients)
     for _ in range(MOST_ITERATIONS):
-        fitted = logistic(design @ coefficients + offset)
+        fitted = logistic(dot(design, coefficients) + offset)
         damping = 1e-12 * weight.sum() * np.eye(len(coefficients))
-        gradient = design.T @ (own - weight * fitted)
+        gradient = dot(design.T, own - weight * fitted)
         step = np.linalg.solve(_information(design, fitted, weight) + damping, gradient)
         while np.abs(step).max() > 1e-6 and (tried := loss(coefficients + step)) > least:
             step /= 2

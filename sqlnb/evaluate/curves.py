@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sqlnb.evaluate.cells import Cells, picked, split
-from sqlnb.evaluate.intervals import effective_rows, ratio, widening
+from sqlnb.evaluate.intervals import dot, effective_rows, ratio, widening
 
 CURVE_POINTS = 200
 PREDICTED = -1  # among the classes that are ranked: whichever was predicted
@@ -57,7 +57,7 @@ class Curve:
         own_row = np.nan_to_num(ratio(self.own_squares, self.own))
         hits = self.hits[1:] - to_come * (self.own - own_row)
         precision = hits / (hits + self.false_alarms[1:] - to_come * self.others)
-        return float(ratio(self.own @ precision, self.hits[-1]))
+        return float(ratio(dot(self.own, precision), self.hits[-1]))
 
     @property
     def rows(self) -> np.ndarray:
@@ -77,7 +77,7 @@ class Curve:
         if self.rows.min() < 1.5:
             return np.inf
         of_own, of_others = self.auc_influence()
-        sums = np.array([self.own_squares @ of_own**2, self.other_squares @ of_others**2])
+        sums = np.array([dot(self.own_squares, of_own**2), dot(self.other_squares, of_others**2)])
         parts = sums * self.rows / (self.rows - 1)
         if not parts.any():
             return 0.0

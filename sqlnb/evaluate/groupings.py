@@ -16,9 +16,9 @@ HASHES = 2**53  # so many that no two things share one, and each is exact as a d
 # Up to this many scores, every total is exact, and each group is a cluster of its own.
 EXACT_SCORES = 500_000
 # Beyond, a score is known to one part in so many of its log odds' distance from the prior's.
-THRESHOLD_STEPS = 2_000
+THRESHOLD_STEPS = 1_000
 CURVE_STEPS = 64
-CLUSTER_STEPS = (3, 6)
+CLUSTER_STEPS = 3
 FEWEST_CLUSTERS, MOST_CLUSTERS = 50, 400
 SAMPLED_SCORES = 50_000
 
@@ -76,7 +76,4 @@ class Groupings(NamedTuple):
             return cls(whole, parts, Grouping((CLUSTER, *by), below=below))
         if is_exact:
             return cls(*[Grouping((CLUSTER, *keys))] * 3)
-        fewest, most = CLUSTER_STEPS
-        curves = breakdown.clusters(rankings) * breakdown.curves(rankings)
-        steps = max(most * MOST_CLUSTERS // curves, fewest)
-        return cls(whole, parts, Grouping((CLUSTER, *by), steps))
+        return cls(whole, parts, Grouping((CLUSTER, *by), CLUSTER_STEPS))

@@ -17,6 +17,11 @@ class Interval(NamedTuple):
     high: float
 
 
+def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right`, where `right` is a vector. BLAS would leave threads spinning after it."""
+    return np.einsum("...i,i", left, right)
+
+
 def ratio(part: Any, whole: Any) -> Any:
     """NaN where there is nothing to divide by."""
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -13,7 +13,7 @@ from sqlnb.core.decision import Decision
 from sqlnb.core.scorecard import Scorecard
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Column, respell
-from sqlnb.engine.templates import Sql, render, times
+from sqlnb.engine.templates import Sql, macros, render, times
 from sqlnb.evaluate.cells import Cells, picked, split, stacked
 from sqlnb.evaluate.groupings import CLUSTER, FOLD, HASHES, SUBGROUP, Breakdown, Groupings
 from sqlnb.evaluate.scored import Scored
@@ -87,8 +87,7 @@ def fetch_totals(
     predicted = outcome.choice(snapshot, decision)
     confidence = outcome.probability(predicted) if positive is None else probabilities[positive]
     confidence = read.steps.define("chances", "confidence", confidence)
-    # A label that was never seen in training has probability 0.
-    p_actual = outcome.sql.or_nothing(outcome.probability(actual))
+    p_actual = macros("evaluate/actual.sql", read.dialect).probability(actual, probabilities)
     p_actual = read.steps.define("chances", "p_actual", p_actual)
     rankings = _rankings(card, probabilities, positive)
     groupings = Groupings.of(breakdown, len(rankings), has_positive=positive is not None)

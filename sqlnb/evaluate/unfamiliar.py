@@ -28,7 +28,7 @@ def unfamiliar_rows(snapshot: Snapshot, source: Source) -> list[str]:
     names = [source.header.find(c.name, "which the model reads").name for c in structure.columns]
     if not names:
         return []
-    sample, complete = take_sample(source, names)
+    sample, complete = take_sample(source, names, glance=True)
     readings = preview(sample, structure, None, complete, labelled=False).readings
     return unfamiliar(References(snapshot), readings)
 

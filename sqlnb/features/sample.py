@@ -110,19 +110,23 @@ class Preview:
         return combined(self.hashes.values(), len(self.labels))
 
 
-def take_sample(source: Source, names: Sequence[str]) -> tuple[RelationSource, bool]:
-    return source.sample(max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(names)), 200), names)
+def take_sample(
+    source: Source, names: Sequence[str], *, glance: bool = False
+) -> tuple[RelationSource, bool]:
+    rows = max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(names)), 200)
+    return source.sample(rows, names, glance=glance)
 
 
-def sample_for(source: Source, structure: Structure, weight: str | None) -> Preview:
+def sample_for(
+    source: Source, structure: Structure, weight: str | None, *, glance: bool = True
+) -> Preview:
     """A preview of a source that the structure was not chosen on."""
     roles = {structure.target.name: "the target"} | (
         {} if weight is None else {weight: "the weight"}
     )
     roles = {column.name: "which the model reads" for column in structure.columns} | roles
-    sample, complete = take_sample(
-        source, [source.header.find(*role).name for role in roles.items()]
-    )
+    names = [source.header.find(*role).name for role in roles.items()]
+    sample, complete = take_sample(source, names, glance=glance)
     return preview(sample, structure, weight, complete)
 
 

@@ -108,10 +108,12 @@ class Source(ABC):
         """A query over the rows, in the engine's own lazy form."""
 
     @abstractmethod
-    def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
+    def sample(
+        self, rows: int, names: Sequence[str], *, glance: bool = False
+    ) -> tuple[RelationSource, bool]:
         """About `rows` rows from all over the source, held locally, and whether that is all.
 
-        It has at least the columns named.
+        It has at least the columns named. A `glance` may be a part of them that is quick to read.
         """
 
     def is_taken_whole(self, rows: int) -> bool:

@@ -8,11 +8,14 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from sqlnb.engine.execute import execute, plan
-from sqlnb.engine.templates import Sql, quoting, render
+from sqlnb.engine.templates import Sql, macros, quoting, render
 from sqlnb.errors import DataError, choices
 from sqlnb.sources.base import Header
 from sqlnb.sources.relation import RelationSource, joins_at
 
+# A large table is sampled from within about so many of its rows, in runs from all over it.
+_ROWS_DRAWN_FROM = 500_000
+_DENSEST_DRAW = 0.02  # neighbours are alike, so few are taken from each run
 _PART = r'"(?:[^"]|"")+"|[^."]+'
 
 
@@ -48,15 +51,16 @@ def find_table(con: Connection, name: str, header: Header) -> RelationSource | N
         if None in sizes or "rowid" in map(str.lower, relation.columns):
             return RelationSource(relation, header, con)
         header = replace(header, most_rows=max(sizes))
-        draw = partial(_draw, con, table)
+        draw = partial(_draw, con, table, min(sizes))
         source = RelationSource(relation, header, con, repeatable=True, draw=draw)
         source.joins = joins_at(min(sizes))
         return source
     return None
 
 
-def _draw(con: Connection, table: Sql, share: float) -> duckdb.DuckDBPyRelation:
-    return plan(con, render("sources/sample.sql", source=table, share=share, by_rowid=True))
+def _draw(con: Connection, table: Sql, size: int, share: float) -> duckdb.DuckDBPyRelation:
+    step = min(size // _ROWS_DRAWN_FROM, int(_DENSEST_DRAW / share))
+    return plan(con, macros("sources/sample.sql").by_rowid(table, share, max(step, 1)))
 
 
 def no_such_table(con: Connection, name: str) -> DataError:

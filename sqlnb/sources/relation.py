@@ -156,21 +156,23 @@ class RelationSource(Source):
     def typed(self) -> RelationSource:
         return self
 
-    def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
+    def sample(
+        self, rows: int, names: Sequence[str], *, glance: bool = False
+    ) -> tuple[RelationSource, bool]:
         with self.running():
-            relation, complete = self._sampled(rows)
+            relation, complete = self._sampled(rows, glance)
             if len(set(names)) < len(relation.columns):
                 relation = project(relation, ", ".join(map(identifier, dict.fromkeys(names))))
             header = replace(self.header, most_rows=self.size if complete else rows)
             return RelationSource(materialize(relation), header, self.con), complete
 
-    def _sampled(self, rows: int) -> tuple[Relation, bool]:
+    def _sampled(self, rows: int, glance: bool) -> tuple[Relation, bool]:
         if self.is_taken_whole(rows):
             return self.relation, True
         if self._draw is not None:
             return self._draw(rows / self.size), False
         return self.lazy(
-            render("sources/sample.sql", source=self.table, share=rows / self.size, by_rowid=False)
+            macros("sources/sample.sql").by_chance(self.table, rows / self.size)
         ), False
 
     @contextmanager
@@ -200,6 +202,7 @@ class FileSource(RelationSource):
         with self.running():
             return self.derive(self.files.typed()) if self.files.untyped else self
 
-    def _sampled(self, rows: int) -> tuple[Relation, bool]:
-        drawn = None if self.is_taken_whole(rows) else self.files.draw(rows)
-        return super()._sampled(rows) if drawn is None else (drawn, False)
+    def _sampled(self, rows: int, glance: bool) -> tuple[Relation, bool]:
+        draw = self.files.glance if glance else self.files.draw
+        drawn = None if self.is_taken_whole(rows) else draw(rows)
+        return super()._sampled(rows, glance) if drawn is None else (drawn, False)

@@ -11,7 +11,9 @@ from sqlnb.sources.relation import RelationSource
 
 
 class RemoteSource(Source):
-    def sample(self, rows: int, names: Sequence[str]) -> tuple[RelationSource, bool]:
+    def sample(
+        self, rows: int, names: Sequence[str], *, glance: bool = False
+    ) -> tuple[RelationSource, bool]:
         columns = tuple(self.header.find(name, "") for name in dict.fromkeys(names))
         is_whole = self.is_taken_whole(rows)
         share = 2.0 if is_whole else rows / self.size

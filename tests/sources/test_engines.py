@@ -159,7 +159,8 @@ def test_a_source_too_large_to_sample_whole(engine, monkeypatch):
     )
     tuned = sqlnb.fit(source, "y", method="tuned", exclude="id")
     assert tuned.rows == 3000 and tuned.evaluate(rows).accuracy > 0.75
-    assert model.evaluate(source, by="flag").auc == pytest.approx(model.evaluate(rows).auc)
+    auc = model.evaluate(rows).auc  # each engine rounds the scores in its own way
+    assert model.evaluate(source, by="flag").auc == pytest.approx(auc, abs=1e-5)
 
 
 def test_values_that_differ_only_in_case_or_accent_stay_apart(engine):

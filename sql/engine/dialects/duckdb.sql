@@ -11,6 +11,7 @@
 {% macro lower(text) %}lower({{ text }}){% endmacro %}
 {% macro fail(message) %}error({{ message }}){% endmacro %}
 {% macro distinct_count(x) %}approx_count_distinct({{ x }}){% endmacro %}
+{% macro count_if(test) %}count_if({{ test }})::bigint{% endmacro %}
 {% macro exp(x) %}exp({{ x }}){% endmacro %}
 {# A number that is about to be multiplied by itself, or by another that may be as small. #}
 {% macro factor(x) %}{{ x }}{% endmacro %}
@@ -124,7 +125,7 @@ list_transform(range(1, len({{ words }}) - {{ length | integer }} + 2), lambda w
 {%- endmacro %}
 
 {# A hash of some values, from 0 to below `size`. #}
-{% macro bucket(values, size) %}hash({{ values | commas }}) % {{ size | integer }}{% endmacro %}
+{% macro bucket(values, size) %}hash({{ values | commas }}) % {{ size | integer }}::ubigint{% endmacro %}
 {# A repeatable number in [0, 1) for each row. #}
 {% macro uniform(seed) -%}
 hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551616e0
@@ -142,6 +143,7 @@ hash(hash(row_number() over ()) // 2 + {{ seed | integer }}) / 18446744073709551
 {% macro only_input(helpers) %}{{ engine.input_columns(helpers) }}{% endmacro %}
 {# Begins a step that several others read. DuckDB streams it to them all. #}
 {% macro computed_once() %}materialized {% endmacro %}
+{% macro computed_each_time() %}not materialized {% endmacro %}
 {# Ends a step whose results later steps use several times. #}
 {% macro no_inlining() %}{% endmacro %}
 {# DuckDB pushes a filter, or an aggregate above a join, down through the steps by copying each

@@ -126,3 +126,5 @@ array(
 array(select ({{ list }})[__nb_at] from unnest({{ positions }}) as __nb_at)
 {%- endmacro %}
 {% macro list_sum(list) %}(select sum(__nb_item) from unnest({{ list }}) as __nb_item){% endmacro %}
+
+{% macro count_if(test) %}count(*) filter (where {{ test }}){% endmacro %}

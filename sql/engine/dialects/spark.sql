@@ -112,3 +112,5 @@ transform({{ roots }}, __nb_root -> -aggregate(sequence(1, {{ depth }}), __nb_ro
 {% macro spellings(texts) %}{{ strings(texts) }}{% endmacro %}
 {% macro translate(text, old, new) %}translate({{ text }}, {{ old | string }}, {{ new | string }}){% endmacro %}
 {% macro computed_once() %}{% endmacro %}
+{% macro computed_each_time() %}{% endmacro %}
+{% macro count_if(test) %}count_if({{ test }}){% endmacro %}

@@ -42,7 +42,7 @@ def write_report(
         raise OptionError(
             f'A report is HTML, so "{path}" must end in .html. A browser can print it to PDF.'
         )
-    shown = Disclosure(card, sample_for(source, card.structure, None))
+    shown = Disclosure(card, sample_for(source, card.structure, None, glance=False))
     positive = result.decision.positive_class(card.snapshot)
     page = _template().render(
         today=date.today().isoformat(),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
@@ -18,6 +18,8 @@ from sqlnb.sources.locations import literal
 # A source larger than these blocks together is sampled from within them, and not read whole.
 _BLOCKS = 64
 _BLOCK_ROWS = 122_880
+_GLANCED = slice(4, None, 8)  # of those blocks
+_FEWEST_TO_GLANCE = 12
 _NESTED = {"list", "array", "struct", "map"}
 _FRACTIONS = {"float", "double", "decimal"}
 
@@ -26,33 +28,44 @@ class ParquetTable(FileTable):
     is_columnar = True
 
     def draw(self, rows: int) -> Relation:
-        is_large = self.size > _BLOCKS * _BLOCK_ROWS
-        # A large source's own scans yield no rows, only the columns of files that no block is in.
-        share = 0 if is_large else rows / self.size
+        if self._is_large:
+            return self._of_blocks(rows, slice(None))
+        firsts = accumulate((len(scan.files) for scan in self._scans), initial=0)
         scans = [
-            replace(scan, condition=self._sql.by_chance(share, [], seed * len(self._rows)))
-            for seed, scan in enumerate(self._scans)
+            replace(scan, condition=self._sql.by_chance(rows / self.size, [], first))
+            for first, scan in zip(firsts, self._scans)
         ]
-        return plan(self._con, self._select(scans + (self._blocks(rows) if is_large else [])))
+        return plan(self._con, self._select(scans))
 
-    def _blocks(self, rows: int) -> list[Scan]:
-        """One block from each equal part of the rows, and as many rows from each block."""
+    def glance(self, rows: int) -> Relation:
+        has_blocks = self.size >= _BLOCK_ROWS * max(len(self._rows), _FEWEST_TO_GLANCE)
+        return self._of_blocks(rows, _GLANCED) if has_blocks else self.draw(rows)
+
+    @property
+    def _is_large(self) -> bool:
+        return self.size > _BLOCKS * _BLOCK_ROWS
+
+    def _of_blocks(self, rows: int, wanted: slice) -> Relation:
+        """The rows drawn from some of the blocks, of which each equal part of the rows has one."""
         owners = [(file, scan) for scan in self._scans for file in scan.files]
         ends = np.cumsum([self._rows[file] for file, _ in owners])
         places = (np.arange(_BLOCKS) + np.random.default_rng(0).random(_BLOCKS)) / _BLOCKS
         spans = defaultdict(list)
-        for place in (places * self.size).astype(int).tolist():
+        for place in (places[wanted] * self.size).astype(int).tolist():
             at = int(np.searchsorted(ends, place, side="right"))
             size = self._rows[owners[at][0]]
             first = (place - int(ends[at]) + size) // _BLOCK_ROWS * _BLOCK_ROWS
             spans[at].append(range(first, min(first + _BLOCK_ROWS, size)))
-        scans = []
+        # These yield no rows, only the columns of files that no block is in.
+        scans = [replace(scan, condition=self._sql.by_chance(0, [], 0)) for scan in self._scans]
         for at, own in spans.items():
             file, scan = owners[at]
-            share = rows / _BLOCKS * len(own) / sum(map(len, set(own)))
+            share = rows / self.size
+            if self._is_large:  # as many rows from each block
+                share = rows / _BLOCKS * len(own) / sum(map(len, set(own)))
             reader = self._sql.parquet([literal(file)], scan.columns)
             scans.append(Scan(reader, [file], scan.columns, self._sql.by_chance(share, own, at)))
-        return scans
+        return plan(self._con, self._select(scans))
 
     def _open(self, probe: Connection, files: list[str]) -> list[Scan]:
         names = {literal(file): file for file in files}

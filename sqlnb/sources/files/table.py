@@ -67,6 +67,10 @@ class FileTable(ABC):
         """About `rows` rows, each as likely as any other; or None if only a full scan will do."""
         return None
 
+    def glance(self, rows: int) -> Relation | None:
+        """Some of the rows that `draw` takes, if fewer are much quicker to read."""
+        return self.draw(rows)
+
     def units(self) -> dict[str, str]:
         """The columns with a decimal point whose numbers were made plain, and their units."""
         return {}

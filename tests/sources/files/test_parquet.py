@@ -74,6 +74,19 @@ def test_a_sample_spans_sorted_data(con, save, tmp_path, monkeypatch, files, blo
     assert all(part == n // size for n, part in rows)
 
 
+@pytest.mark.parametrize("block_rows", [100, 500])
+@pytest.mark.parametrize("files", [1, 10])
+def test_a_glance_is_a_part_of_the_sample(con, save, tmp_path, monkeypatch, files, block_rows):
+    monkeypatch.setattr(parquet, "_BLOCK_ROWS", block_rows)
+    size = 20_000 // files
+    for n in range(files):
+        save(f"from range({n * size}, {(n + 1) * size}) t(n)", f"part={n}/a.parquet")
+    table = read_files(con, tmp_path)
+    glance, sample = (set(draw(2_000).fetchall()) for draw in (table.glance, table.draw))
+    assert 200 < len(glance) < 500 and len(glance - sample) < 0.1 * len(glance)
+    assert {n // 4_000 for n, _ in glance} == set(range(5))
+
+
 def test_a_file_sorted_by_store_keeps_its_best_column(save):
     path = save(
         "select 's' || range // 20 as store, (range // 20) % 2 as y from range(400000)", "a.parquet"
