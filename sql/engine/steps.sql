@@ -37,13 +37,19 @@ __nb_input as {{ hint }}(
         -- {{ step.comments[alias] | comment }}
 {% endif %}
         {{ reading_ballast(expression) if loop.first and step.constants else expression }} as {{ alias }}
-{%- endfor %}
-{% for expression, (alias, items) in step.mapped.items() %},
-        {{ engine.each(engine.list(items), word("__nb_each"), expression) }} as {{ alias }}
 {%- endfor +%}
 {% if step.constants %}
     from (select *, {{ step.constants.ballast() }} as __nb_ballast from {{ previous }}) as {{ previous }}
     cross join {{ step.name }}_constants
+{%- elif step.mapped %}
+    from (
+        -- What several columns may need is written once, for a list of them.
+        select *
+{%- for expression, (alias, items) in step.mapped.items() %},
+        {{ engine.each(engine.list(items), word("__nb_each"), expression) }} as {{ alias }}
+{%- endfor +%}
+        from {{ previous }}
+    ) as {{ previous }}
 {%- else %}
     from {{ previous }}
 {%- endif %}
@@ -57,8 +63,6 @@ __nb_input as {{ hint }}(
 {% macro about(step) %}
 {% if step == "readings" %}
 -- Each column in the type that the model knows.
-{% elif step == "retyped" %}
--- A column that arrives in another type takes the longer way.
 {% elif step == "cleaned" %}
 -- Text with plain spaces, without padding, and in Unicode's composed form.
 {% elif step == "split_dates" %}

@@ -61,7 +61,7 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 {# Text, or else `no_text`, by a function. No text is less than that but one that is empty. #}
 {% macro filled(text, no_text) %}greatest({{ text }}, {{ no_text | string }}){% endmacro %}
 {# Few rows come to this, so it is written to be planned quickly. #}
-{% macro second_look(values, text) %}list_position(from_json({{ values | json | string }}, '["varchar"]'), {{ text }}){% endmacro %}
+{% macro position_when_clean(values, text) %}list_position(from_json({{ values | json | string }}, '["varchar"]'), {{ text }}){% endmacro %}
 {% macro if_found(place, otherwise) %}case when {{ place }} is not null then {{ place }} else {{ otherwise }} end{% endmacro %}
 
 {# Whether the scalar macro's row has a field. It is settled when the call is bound. #}

@@ -1,11 +1,14 @@
 {# Columns of unknown types, for sqlnb/features/retyping.py. The longer way takes an item of a list. #}
 
+{# How the names of the types begin whose text is not what a file would have. #}
+{% set RESPELLED = ["DOUBL", "FLOAT", "DECIM", "BOOLE", "TIMES"] %}
+
 {% macro with_type(x) %}row(typeof({{ x }}), {{ engine.text(x) }}){% endmacro %}
 {% macro written_or(x, respelled) -%}
-(if(contains('DOUBL FLOAT DECIM BOOLE TIMES', typeof({{ x }})[:5]), {{ respelled }}, {{ engine.text(x) }}) collate "binary")
+(if(contains({{ RESPELLED | join(" ") | string }}, typeof({{ x }})[:5]), {{ respelled }}, {{ engine.text(x) }}) collate "binary")
 {%- endmacro %}
 
-{% macro with_name(x, name) %}row({{ name | string }}, if({{ engine.is_numeric(x) }}, null, {{ engine.text(x) }})){% endmacro %}
+{% macro unless_numeric(x, name) %}row({{ name | string }}, if({{ engine.is_numeric(x) }}, null, {{ engine.text(x) }})){% endmacro %}
 {% macro number_or(x, parsed) %}if({{ engine.is_numeric(x) }}, {{ engine.double(x) }}, {{ parsed }}){% endmacro %}
 
 {# A query folds those tests away, but a lambda makes them for each chunk of rows. So the scalar
@@ -13,7 +16,7 @@
 {% macro group(kind, function, items) -%}
 {% set columns = items | list %}
 {% if kind == "text" %}
-case when not regexp_matches(typeof(row({{ columns | commas }})), 'DOUBL|FLOAT|DECIM|BOOLE|TIMES')
+case when not regexp_matches(typeof(row({{ columns | commas }})), {{ RESPELLED | join("|") | string }})
     then row({% for x in columns %}{{ engine.bytewise(engine.text(x)) }}{% if not loop.last %}, {% endif %}{% endfor %})
 {% else %}
 case when can_cast_implicitly(row({{ columns | commas }}), row({% for _ in columns %}0e0{% if not loop.last %}, {% endif %}{% endfor %}))

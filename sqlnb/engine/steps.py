@@ -18,7 +18,6 @@ Joins = Literal["any", "by key", "none"]
 # These come first, in this order, whenever they are used. Other steps follow as they are named.
 FIRST_STEPS = (
     "readings",
-    "retyped",
     "cleaned",
     "split_dates",
     "date_fields",
@@ -103,7 +102,7 @@ class Steps:
         return columns[expression]
 
     def map(self, step: str, stem: str, function: Callable[[Sql], Sql], item: Sql) -> Sql:
-        """`function(item)` for a later step. Items of one type and one function share a list.
+        """`function(item)`, for use in a step. Items of one type and one function share a list.
 
         The function is then planned once and not for each column, but takes longer for each row.
         It is for a DuckDB query.

@@ -96,7 +96,7 @@ class Expressions(Readings):
         else:
             found = self.engine.position(self.engine.strings([*values, _NO_TEXT]), filled)
         found = self.steps.define("first_looks", "found", found)
-        later = self._feature.second_look(list(values), self._read.clean(text))
+        later = self._feature.position_when_clean(list(values), self._read.clean(text))
         if len(values) > MOST_SEARCHED_ANYWAY:
             later = self._read.unless_plain(text, later)
         place = self._feature.if_found(found, first_of(later, last))

@@ -209,7 +209,9 @@ class Readings:
     def _text(self, column: Column) -> Sql:
         text = self.written(column)
         if self._is_few and self._family(column) == "text":
-            name = self.steps.map("cleaned", "texts", partial(self._category_name, column), text)
+            name = self.steps.map(
+                "values_read", "texts", partial(self._category_name, column), text
+            )
             return self.steps.define("values_read", "text", self.engine.bytewise(name))
         if self._family(column) in (None, "text", "time"):
             tidied = fragments.tidied(self.dialect, column, text)
@@ -252,7 +254,7 @@ class Readings:
         if self._is_few:
             named = self._read.with_name(x, column.name)
             parsed = self.steps.map("readings", "numbers", parse, named)
-            return self.steps.define("retyped", "parsed", parsed)
+            return self.steps.define("readings", "parsed", parsed)
         refusal = self._refusal(self._read.CLEANED, column)
         parsed = self._read.parsed(
             self.kept(column.name), family, column, self._spellings(absent), refusal

@@ -23,16 +23,14 @@ class Retyping:
         if self._steps.is_expression:
             return self._field("text", respell, x, item)
         respelled = self._steps.map("readings", "respelled", respell, item)
-        text = self._sql.written_or(self._steps.define("readings", "column", x), respelled)
-        return self._steps.define("retyped", "written", text)
+        return self._steps.define("readings", "written", self._sql.written_or(x, respelled))
 
     def number(self, x: Sql, name: str, parse: Callable[[Sql], Sql]) -> Sql:
-        item = self._sql.with_name(x, name)
+        item = self._sql.unless_numeric(x, name)
         if self._steps.is_expression:
             return self._steps.define("readings", "parsed", self._field("number", parse, x, item))
         parsed = self._steps.map("readings", "numbers", parse, item)
-        number = self._sql.number_or(self._steps.define("readings", "column", x), parsed)
-        return self._steps.define("retyped", "parsed", number)
+        return self._steps.define("readings", "parsed", self._sql.number_or(x, parsed))
 
     def added_to(self, row: Sql) -> Sql:
         """The scalar macro's row, with a field for each group of columns that are read alike."""
