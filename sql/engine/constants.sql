@@ -1,12 +1,12 @@
 {# A model's long lists, as one row. sqlnb/engine/constants.py says why. #}
 
-{% macro row(tables, vocabularies) -%}
+{% macro row(tables, vocabularies, sizes) -%}
 select
 {% for columns in tables %}
         {{ numbers(columns) }} as {{ list_name(columns | length) }},
 {% endfor %}
 {% for type, listed in vocabularies.items() %}
-        {{ hash_table(listed, type) }} as {{ table_name(type) }},
+        {{ hash_table(listed, sizes[type], type) }} as {{ table_name(type) }},
 {% endfor %}
         nothing as __nb_nothing
     from (values (null::varchar)) as blank(nothing)
@@ -38,19 +38,19 @@ case when len(__nb_ballast) is not distinct from strlen(__nb_nothing) then {{ ex
 {% macro list_name(width) %}__nb_numbers_{{ width | integer }}{% endmacro %}
 {% macro item(width, start, place) %}{{ list_name(width) }}[{% if start %}{{ start | integer }} + {% endif %}{{ place }}]{% endmacro %}
 
-{# Each vocabulary has a run of buckets, as many as it has values. The table is filled when the
-   query runs, since `hash` may change from one DuckDB to the next. It also follows a collation. #}
-{% macro hash_table(vocabularies, type) -%}
+{# Each vocabulary has a run of buckets, whose length is among the `sizes`. The table is filled when
+   the query runs, since `hash` may change from one DuckDB to the next. It also follows a collation. #}
+{% macro hash_table(vocabularies, sizes, type) -%}
 {% set key = engine.bytewise(word("value")) if type == "varchar" else word("value") %}
-{% set sizes = vocabularies | map("length") | list %}
 (
             select {'known': list_select(list(known), list_grade_up(list(bucket), 'asc')), 'places': list_select(list(places), list_grade_up(list(bucket), 'asc'))}
             from (
                 select bucket, list(value) as known, list(place) as places
                 from (
-                    select unnest(listed) as value, generate_subscripts(listed, 1) as place, {{ bucket(key, word("start"), word("size")) }} as bucket
-                    from (select *, len(listed) as size, sum(size) over (rows unbounded preceding) - size as start
-                          from (select unnest(from_json(json, '[["{{ word(type) }}"]]')) as listed from (values ({{ vocabularies | json | string }})) as written(json)))
+                    select unnest(listed) as value, generate_subscripts(listed, 1) as place, {{ bucket(key, word("start"), word("mask")) }} as bucket
+                    from (select *, size - 1 as mask, 1 + sum(size) over (rows unbounded preceding) - size as start
+                          from (select unnest(from_json(json, '[["{{ word(type) }}"]]')) as listed, unnest({{ engine.integers(sizes) }}) as size
+                                from (values ({{ vocabularies | json | string }})) as written(json)))
                 )
                 group by bucket
             ) right join generate_series(1, {{ sizes | sum | integer }}) as buckets(bucket) using (bucket)
@@ -58,9 +58,9 @@ case when len(__nb_ballast) is not distinct from strlen(__nb_nothing) then {{ ex
 {%- endmacro %}
 
 {% macro table_name(type) %}__nb_hashed_{{ word(type) }}{% endmacro %}
-{% macro bucket(x, start, size) %}(hash({{ x }}) % {{ size }}::ubigint)::bigint + ({{ start }}::bigint + 1){% endmacro %}
+{% macro bucket(x, start, mask) %}(hash({{ x }}) & {{ mask }}::ubigint)::bigint + {{ start }}::bigint{% endmacro %}
 
 {% macro position(x, type, start, size) -%}
-{% set own = bucket(x, start | integer, size | integer) %}
-{{ table_name(type) }}.places[{{ own }}][list_position({{ table_name(type) }}.known[{{ own }}], {{ x }})]
+{% set found %}{{ table_name(type) }}.places[__nb_bucket][list_position({{ table_name(type) }}.known[__nb_bucket], {{ x }})]{% endset %}
+invoke(lambda __nb_bucket: {{ found }}, {{ bucket(x, (start + 1) | integer, (size - 1) | integer) }})
 {%- endmacro %}

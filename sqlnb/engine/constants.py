@@ -19,6 +19,7 @@ class Constants:
         self._tables: dict[int, list[Sequence[np.ndarray]]] = defaultdict(list)  # by width
         self._rows: Counter[int] = Counter()
         self._vocabularies: dict[str, list[Collection[Any]]] = defaultdict(list)  # by SQL type
+        self._buckets: dict[str, list[int]] = defaultdict(list)  # how many each of those has
         self._sql = macros("engine/constants.sql")
 
     def __bool__(self) -> bool:
@@ -34,10 +35,11 @@ class Constants:
 
     def finder(self, values: Collection[Any], sql_type: str) -> Callable[[Sql], Sql]:
         """A function from a value to its position among some. Those of one type share a table."""
-        earlier = self._vocabularies[sql_type]
-        start = sum(map(len, earlier))
-        earlier.append(values)
-        return lambda x: self._sql.position(x, sql_type, start, len(values))
+        start = sum(self._buckets[sql_type])
+        size = 1 << (2 * len(values) // 3).bit_length()  # the nearest power of two
+        self._vocabularies[sql_type].append(values)
+        self._buckets[sql_type].append(size)
+        return lambda x: self._sql.position(x, sql_type, start, size)
 
     def ballast(self) -> Sql:
         """A column that makes each of the rows wider than this one, so that they are streamed."""
@@ -45,4 +47,4 @@ class Constants:
 
     def render(self) -> Sql:
         tables = [list(map(np.concatenate, zip(*parts))) for parts in self._tables.values()]
-        return self._sql.row(tables, self._vocabularies)
+        return self._sql.row(tables, self._vocabularies, self._buckets)
