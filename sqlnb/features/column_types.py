@@ -28,6 +28,7 @@ _WITH_UNIT = re.compile(
     r"|-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
     r"|[-+]?(\d+\.?\d*|\.\d+)(?P<unit> ?(%|€|°?[^\W\d_]{1,12}[23²³]?(/[^\W\d_]{1,6}[23²³]?)?|°))"
 )
+_SHORT_CODE = re.compile(r"[A-Z]{2,5}")
 _MIDNIGHT = " 00:00:00"
 _DAY = re.compile(rf"\d{{4}}-\d\d-\d\d({_MIDNIGHT})?")
 _FALSE = ("false", "f", "no", "n")
@@ -81,8 +82,9 @@ def as_text(raw: Profile, marks: Marks, usual: Marks | None = None) -> Profile:
     # A frame has no type for dates, and holds them as midnights.
     are_days = bool(present) and all(map(_DAY.fullmatch, present))
     rewrites = ((_MIDNIGHT, ""),) if are_days else ()
+    short = [value for value in present if len(value) <= len("false")]
     booleans = tuple(
-        next((value for value in present if value.lower() in words), words[0])
+        next((value for value in short if value.lower() in words), words[0])
         for words in (_FALSE, _TRUE)
     )
     return raw.mapped(
@@ -193,7 +195,7 @@ def _is_spoilt(numbers: Profile, others: list[str], share: float) -> bool:
 def _usual_missing(name: str, values: list[str]) -> Marks:
     """The usual spellings, less any that look like the column's other values."""
     others = [value for value in values if value not in MISSING_CATEGORIES]
-    codes = [value for value in others if re.fullmatch(r"[A-Z]{2,5}", value)]
+    codes = list(filter(_SHORT_CODE.fullmatch, others))
     are_codes = 2 * len(codes) > len(others) and not set(codes) <= {"YES", "NO", "POS", "NEG"}
     real = ["NA"] if are_codes or _PLACE_NAME.search(name) else []  # Namibia, or North America
     if 2 * sum(value in ",!:;" for value in others) > len(others):

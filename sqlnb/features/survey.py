@@ -154,7 +154,7 @@ class Survey:
         if feature.missing_is_value:
             counts = counts[counts["value"] != specs.MISSING]
         rows, weights = counts["n"].to_numpy(float), counts["weight"].to_numpy()
-        whole = Profile.of(sampled.column, counts["value"].to_numpy(object), rows, weights, True)
+        whole = Profile.of(sampled.column, counts["value"].array, rows, weights, True)
         whole = replace(whole, missing_rows=all_rows - rows.sum())
         if sampled.column.type != "text" or sampled.distinct <= 1000:  # or else it is plainly text
             as_written = replace(self._fields[name], family="text")

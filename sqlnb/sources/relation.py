@@ -16,7 +16,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.engine.database import columns_of, explained, scratch
+from sqlnb.engine.database import columns_of, explained, plain_frame, scratch
 from sqlnb.engine.execute import execute, materialize, plan, plan_over, project, restrict
 from sqlnb.engine.steps import Joins
 from sqlnb.engine.templates import Sql, identifier, macros, render
@@ -91,7 +91,7 @@ class RelationSource(Source):
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():
-            found = self._run(sql).df()
+            found = plain_frame(self._run(sql))
         if all(map(str.isupper, found.columns)):  # sqlnb's own names are in lower case
             raise OptionError(
                 "This connection turns names into capitals, which would also rename a model's "
