@@ -97,7 +97,7 @@ def count(
         most_rows=limits.CELLS + 1,
         labelled=labelled,
     )
-    found = source.fetch(sql)
+    found = source.fetch_many(sql) if _has_many_values(preview) else source.fetch(sql)
     part = found["part"]
     classes, counts, moments, problems = (
         found[part == name] for name in ("class", "count", "moment", "unreadable")
@@ -113,6 +113,12 @@ def count(
             _respelled(part, structure) for part in (classes, counts, moments)
         )
     return Counted(classes[has_label], counts, moments, int(classes["n"][~has_label].sum()))
+
+
+def _has_many_values(preview: Preview | None) -> bool:
+    if preview is None or preview.complete:
+        return False
+    return any(len(values) > len(places) / 4 for places, values in preview.texts.values())
 
 
 def _few_classes(source: Source, preview: Preview | None) -> list[str]:

@@ -183,13 +183,13 @@ def frame_of(con: Connection, sql: str) -> pd.DataFrame:
         return plan(con, sql).df()
 
 
-def plain_frame(result: Connection | duckdb.DuckDBPyRelation) -> pd.DataFrame:
-    """A result without dates or decimals, which may be long.
+def long_frame(rows: duckdb.DuckDBPyRelation) -> pd.DataFrame:
+    """Many rows of text, doubles and BIGINTs.
 
     Where pandas keeps text in Arrow, it goes there without becoming Python's strings on the way.
     """
     is_arrow = getattr(pd.Index([""]).dtype, "storage", None) == "pyarrow"
-    return result.to_arrow_table().combine_chunks().to_pandas() if is_arrow else result.df()
+    return rows.to_arrow_table().combine_chunks().to_pandas() if is_arrow else rows.df()
 
 
 def scratch() -> Connection:

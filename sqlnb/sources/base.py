@@ -124,6 +124,10 @@ class Source(ABC):
     def where(self, condition: str) -> Source:
         """The rows that meet a condition, written by the user in the engine's own SQL."""
 
+    def fetch_many(self, sql: Sql) -> pd.DataFrame:
+        """`fetch`, for counts that may have very many rows."""
+        return self.fetch(sql)
+
     def arrays(self, sql: Sql) -> list[np.ndarray]:
         """A bounded result of text and doubles, column by column, with None or NaN for NULL."""
         columns = (column for _, column in self.fetch(sql).items())

@@ -16,7 +16,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection as Connection
 from duckdb import DuckDBPyRelation as Relation
 
-from sqlnb.engine.database import columns_of, explained, plain_frame, scratch
+from sqlnb.engine.database import columns_of, explained, long_frame, scratch
 from sqlnb.engine.execute import execute, materialize, plan, plan_over, project, restrict
 from sqlnb.engine.steps import Joins
 from sqlnb.engine.templates import Sql, identifier, macros, render
@@ -57,6 +57,16 @@ def joins_at(expected_rows: int) -> Joins:
     return "any" if expected_rows >= SURELY_STREAMED else "by key"
 
 
+def _in_lower_case(result: pd.DataFrame) -> pd.DataFrame:
+    """As all of sqlnb's own names are."""
+    if all(map(str.isupper, result.columns)):
+        raise OptionError(
+            "This connection turns names into capitals, which would also rename a model's "
+            "tables. Run RESET preserve_identifier_case first."
+        )
+    return result
+
+
 class RelationSource(Source):
     """Any DuckDB relation. It is always read on its own connection.
 
@@ -91,13 +101,11 @@ class RelationSource(Source):
 
     def fetch(self, sql: Sql) -> pd.DataFrame:
         with self.running():
-            found = plain_frame(self._run(sql))
-        if all(map(str.isupper, found.columns)):  # sqlnb's own names are in lower case
-            raise OptionError(
-                "This connection turns names into capitals, which would also rename a model's "
-                "tables. Run RESET preserve_identifier_case first."
-            )
-        return found
+            return _in_lower_case(self._run(sql).df())
+
+    def fetch_many(self, sql: Sql) -> pd.DataFrame:
+        with self.running():
+            return _in_lower_case(long_frame(self.lazy(sql)))
 
     def arrays(self, sql: Sql) -> list[np.ndarray]:
         with self.running():

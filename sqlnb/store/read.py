@@ -13,7 +13,7 @@ from sqlnb.core.scorecard import LOG_ZERO, Density, Scorecard, Table, in_order
 from sqlnb.core.snapshot import Snapshot
 from sqlnb.core.specs import Numeric, Tree
 from sqlnb.core.tally import CLASSES, MOMENTS, Tally, dense, pool
-from sqlnb.engine.database import frame_of, plain_frame
+from sqlnb.engine.database import frame_of, long_frame
 from sqlnb.engine.execute import plan
 from sqlnb.engine.templates import Sql, macros
 from sqlnb.features.distributions import distributions_of
@@ -98,7 +98,7 @@ class Reader:
         return frame_of(self._con, self._sql.everything(self._schema, name))
 
     def _labelled(self, name: str) -> pd.DataFrame:
-        return plain_frame(plan(self._con, self._sql.labelled(self._schema, name)))
+        return long_frame(plan(self._con, self._sql.labelled(self._schema, name)))
 
 
 def _finite(scores: pd.Series) -> np.ndarray:
