@@ -8,11 +8,11 @@
 {% macro distance(moved) %}sign({{ moved }}) * ln(1 + 1000 * abs({{ moved }})){% endmacro %}
 {% set is_rounded = groupings[0].steps %}
 {% set is_one = rankings | length == 1 %}
-{% set no_text = engine.text(word("null")) %}
+{% set no_text, no_number = engine.text(word("null")), engine.double(word("null")) %}
 -- All that the metrics need from scored rows, by any fold, subgroup and cluster. Each result row
 -- has six amounts, and is of one `part`:
---   0       a label, a prediction and a tenth of confidence: its rows, their weight, the squares
---           of that, and their log loss, Brier score and confidence
+--   0       a label and a prediction: its rows, their weight, the squares of that, and their
+--           log loss and Brier score
 --   1 on    a class and one of its scores: the lowest and highest probability, the weight of its
 --           own rows and of the others, and the squares of those
 with {{ chain }},
@@ -35,7 +35,6 @@ judged as {{ engine.computed_once() }}(
 {% if is_rounded and is_one %}
         {{ distance(moved(rankings[0].p, rankings[0].odds_against | double)) }} as distance,
 {% endif %}
-        {{ confidence }} as confidence, greatest(cast(ceil({{ confidence }} * 10) as integer), 1) as tenth,
         -ln(greatest({{ p_actual }}, {{ least_probability | double }})) as log_loss,
         {{ squares | total }} - 2 * {{ p_actual }} + 1 as brier
     from {{ last }}
@@ -70,16 +69,16 @@ ranked_scores as {% if is_one %}{{ engine.computed_each_time() }}{% elif groupin
 {% endif %}
 )
 select 0 as part, {{ place(outcome_keys) }}predicted as class, false as is_predicted,
-       {{ subgroup_name or no_text }} as subgroup_name, {{ label_name }} as label, {{ engine.double(word("tenth")) }} as score,
+       {{ subgroup_name or no_text }} as subgroup_name, {{ label_name }} as label, {{ no_number }} as score,
        count(*) as amount_1,
        {%+ if weight %}sum(weight) as amount_2, sum(weight * weight){% else %}count(*) as amount_2, count(*){% endif %} as amount_3,
-       {{ weighed(word("log_loss")) }} as amount_4, {{ weighed(word("brier")) }} as amount_5, {{ weighed(word("confidence")) }} as amount_6
+       {{ weighed(word("log_loss")) }} as amount_4, {{ weighed(word("brier")) }} as amount_5, {{ no_number }} as amount_6
 from judged
-group by {{ (outcome_keys + by | list + [label] + words("predicted", "tenth")) | commas }}
+group by {{ (outcome_keys + by | list + [label, word("predicted")]) | commas }}
 {% for grouping in groupings %}
 {% set score %}{% if grouping.steps %}cast({{ grouping.steps | integer }} * distance as integer){% else %}p{% endif %}{% endset %}
 union all
-select {{ loop.index | integer }}, {{ place(grouping.keys) }}class, {{ word("is_predicted" if marks_predicted else "false") }},
+select {{ loop.index | integer }}, {{ place(grouping.keys) }}{{ rankings[0].number | integer if is_one else word("class") }}, {{ word("is_predicted" if marks_predicted else "false") }},
        {{ no_text }}, {{ no_text }}, {{ score }}, min(p), max(p),
 {% if weight %}
 {% set own %}cast(is_own as integer){% endset %}
@@ -92,5 +91,5 @@ from ranked_scores
 {% if grouping.below %}
 where cluster_id < {{ grouping.below | integer }}
 {% endif %}
-group by {% for key in grouping.keys %}{{ key }}, {% endfor %}class, {% if marks_predicted %}is_predicted, {% endif %}{{ score }}
+group by {% for key in grouping.keys %}{{ key }}, {% endfor %}{% if not is_one %}class, {% endif %}{% if marks_predicted %}is_predicted, {% endif %}{{ score }}
 {% endfor %}

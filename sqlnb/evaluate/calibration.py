@@ -20,6 +20,14 @@ BINS = 10
 MOST_ITERATIONS = 100
 
 
+def calibration_error(curve: Curve) -> float:
+    """Over the tenths of probability, how far the expected and the true shares differ in all."""
+    given = curve.probabilities
+    weight = curve.own + curve.others
+    tenths = np.ceil(given * 10).clip(min=1).astype(int)
+    return float(np.abs(np.bincount(tenths, weight * given - curve.own)).sum() / weight.sum())
+
+
 def calibration_bins(curve: Curve, clusters: Curve | None, hashes: int) -> pd.DataFrame:
     """The mean probability given and the share that came true, from the lowest bin up.
 

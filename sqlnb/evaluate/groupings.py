@@ -18,8 +18,8 @@ EXACT_SCORES = 500_000
 # Beyond, a score is known to one part in so many of its log odds' distance from the prior's.
 THRESHOLD_STEPS = 1_000
 CURVE_STEPS = 64
-CLUSTER_STEPS = 3
-FEWEST_CLUSTERS, MOST_CLUSTERS = 50, 400
+CLUSTER_STEPS = (6, 3)  # for one curve, and for each of several
+FEWEST_CLUSTERS, MOST_CLUSTERS = 50, 250
 SAMPLED_SCORES = 50_000
 
 
@@ -76,4 +76,5 @@ class Groupings(NamedTuple):
             return cls(whole, parts, Grouping((CLUSTER, *by), below=below))
         if is_exact:
             return cls(*[Grouping((CLUSTER, *keys))] * 3)
-        return cls(whole, parts, Grouping((CLUSTER, *by), CLUSTER_STEPS))
+        steps = CLUSTER_STEPS[breakdown.curves(rankings) > 1]
+        return cls(whole, parts, Grouping((CLUSTER, *by), steps))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sqlnb.evaluate.calibration import Recalibration, calibration_bins
+from sqlnb.evaluate.calibration import Recalibration, calibration_bins, calibration_error
 from sqlnb.evaluate.clusters import Clusters
 from sqlnb.evaluate.curves import PREDICTED, Curve, curves_of
 from sqlnb.evaluate.intervals import (
@@ -113,7 +113,7 @@ class Metrics:
             "kappa": ratio(accuracy - chance, 1 - chance),
             "log_loss": self._outcomes.total("log_loss") / self.total,
             "brier": self._outcomes.total("brier") / self.total / self._brier_scale,
-            "calibration_error": self._outcomes.calibration_gaps(self.positive) / self.total,
+            "calibration_error": calibration_error(self._curves[self._calibrated_class]),
         }
         for name, values in self._by_class.items():
             found[name] = _mean(values) if self.positive is None else values[self.positive]

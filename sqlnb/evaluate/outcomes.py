@@ -65,9 +65,3 @@ class Outcomes:
             "ppv": Share(hits, predicted),
             "npv": Share(rejections, denied),
         }
-
-    def calibration_gaps(self, positive: int | None) -> float:
-        """Over the tenths of probability, the sum of how far expected and true weights differ."""
-        came_true = self._actual == (self._predicted if positive is None else positive)
-        gaps = self.amounts("confidence") - self.amounts("weight") * came_true
-        return float(np.abs(np.bincount(self._cells["tenth"].astype(int), gaps)).sum())

@@ -22,9 +22,12 @@ from sqlnb.features.expressions import Expressions
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # so that a logarithm is finite
 MOST_RANKINGS_APART = 8  # DuckDB reads a few from the rows one by one faster than as a list
 
-_KEYS = ["part", "fold", "subgroup", "cluster", "class", "is_predicted", "subgroup_name", "label"]
-_OUTCOMES = ["tenth", "n", "weight", "squares", "log_loss", "brier", "confidence"]
-_RANKINGS = ["score", "lowest", "highest", "own", "others", "own_squares", "other_squares"]
+_KEYS = [
+    *("part", "fold", "subgroup", "cluster", "class", "is_predicted"),
+    *("subgroup_name", "label", "score"),
+]
+_OUTCOMES = ["n", "weight", "squares", "log_loss", "brier"]
+_RANKINGS = ["lowest", "highest", "own", "others", "own_squares", "other_squares"]
 
 
 class Ranking(NamedTuple):
@@ -85,8 +88,6 @@ def fetch_totals(
     actual = read.class_place(snapshot.classes)
     positive = decision.positive_class(snapshot)
     predicted = outcome.choice(snapshot, decision)
-    confidence = outcome.probability(predicted) if positive is None else probabilities[positive]
-    confidence = read.steps.define("chances", "confidence", confidence)
     p_actual = macros("evaluate/actual.sql", read.dialect).probability(actual, probabilities)
     p_actual = read.steps.define("chances", "p_actual", p_actual)
     rankings = _rankings(card, probabilities, positive)
@@ -106,7 +107,8 @@ def fetch_totals(
     if breakdown.cluster is None and positive is None:
         # A mean over classes has an interval only if it is known how their errors go together.
         # A sample shows that, with the rows that are judged alike as its clusters.
-        keys[CLUSTER] = read.engine.bucket([actual, probabilities[0], confidence], HASHES)
+        alike = [actual, probabilities[0], outcome.probability(predicted)]
+        keys[CLUSTER] = read.engine.bucket(alike, HASHES)
     weight = None if breakdown.weight is None else read.weight(breakdown.weight)
     is_apart = source.dialect == "duckdb" and len(rankings) <= MOST_RANKINGS_APART
     distinct = list(dict.fromkeys(groupings))
@@ -120,7 +122,6 @@ def fetch_totals(
         actual=actual,
         predicted=predicted,
         weight=weight,
-        confidence=confidence,
         p_actual=p_actual,
         least_probability=LEAST_PROBABILITY,
         squares=[times(read.engine.factor(p), p) for p in probabilities],
@@ -154,9 +155,9 @@ def _group(read: Expressions, name: str) -> Sql:
 
 def _parted(found: list[np.ndarray], snapshot: Snapshot, groupings: int) -> list[Cells]:
     """The outcomes, and then each grouping's rankings."""
-    outcomes = dict(zip(_KEYS + _OUTCOMES, found))
-    outcomes["class"] = outcomes["class"].astype(int) - 1
-    rankings = dict(zip(_KEYS + _RANKINGS, outcomes.values()))
+    rankings = dict(zip(_KEYS + _RANKINGS, found))
+    rankings["class"] = rankings["class"].astype(int) - 1
+    outcomes = dict(zip(_KEYS + _OUTCOMES, rankings.values()))
     outcomes = picked(outcomes, pd.notna(outcomes["label"]))
     if snapshot.structure.target.column.type == "number":
         numbers, labels = pd.factorize(outcomes["label"])
