@@ -103,12 +103,16 @@ def evaluations(method: str) -> str:
         path = f"{folder}/rows.parquet"
         rows = con.read_parquet(shapes.MIXED.path())
         rows.select("*, hash(x0) % 500000 as patient").to_parquet(path)
-        predict = seconds(lambda: model.predict(path).select("columns('^p_')").fetchnumpy(), 5)
-        plain, by, grouped = (
-            seconds(partial(model.evaluate, path, **options), 5) / predict
-            for options in ({}, {"by": "c1"}, {"by": "c1", "group_by": "patient"})
-        )
-    times = f"{plain:.1f} times that, {by:.1f} with `by`, {grouped:.1f} with `group_by` too"
+        works = [
+            lambda: model.predict(path).select("columns('^p_')").fetchnumpy(),
+            partial(model.evaluate, path),
+            partial(model.evaluate, path, by="c1"),
+            partial(model.evaluate, path, by="c1", group_by="patient"),
+        ]
+        # In turns, so that a slow spell of the machine falls on them all.
+        predict, *others = np.median([list(map(seconds, works)) for _ in range(9)], axis=0)
+    plain, by, grouped = others / predict
+    times = f"{plain:.2f} times that, {by:.2f} with `by`, {grouped:.2f} with `group_by` too"
     return f"predict {predict:.2f} s; evaluate {times}"
 
 

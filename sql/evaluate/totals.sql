@@ -19,7 +19,6 @@ with {{ chain }},
 judged as {{ engine.computed_once() }}(
     select
         {{ label }}, coalesce({{ actual }}, 0) as actual, {{ predicted }} as predicted,
-        case when {{ actual }} is null then {{ label_name }} is not null else true end as is_labelled,
 {% if weight %}
         {{ weight }} as weight,
 {% endif %}
@@ -38,7 +37,7 @@ judged as {{ engine.computed_once() }}(
         -ln(greatest({{ p_actual }}, {{ least_probability | double }})) as log_loss,
         {{ squares | total }} - 2 * {{ p_actual }} + 1 as brier
     from {{ last }}
-    where {{ label }} is not null{% if weight %} and {{ weight }} > 0{% endif +%}
+    where case when {{ actual }} is null then {{ label_name }} is not null else true end{% if weight %} and {{ weight }} > 0{% endif +%}
 ),
 ranked as {% if is_one %}{{ engine.computed_each_time() }}{% endif %}(
 {% for some in rankings | batch(at_once) %}
@@ -50,7 +49,6 @@ ranked as {% if is_one %}{{ engine.computed_each_time() }}{% endif %}(
            {{ engine.unzip(words("class", "p", "odds_against"), [engine.integers(numbers), engine.list(numbered("p", some | length)), engine.doubles(odds)]) }}
 {% endif %}
     from judged
-    where is_labelled
 {% if not loop.last %}
     union all
 {% endif %}

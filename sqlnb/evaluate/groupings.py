@@ -16,7 +16,7 @@ HASHES = 2**53  # so many that no two things share one, and each is exact as a d
 # Up to this many scores, every total is exact, and each group is a cluster of its own.
 EXACT_SCORES = 500_000
 # Beyond, a score is known to one part in so many of its log odds' distance from the prior's.
-THRESHOLD_STEPS = 1_000
+THRESHOLD_STEPS = 500
 CURVE_STEPS = 64
 CLUSTER_STEPS = (6, 3)  # for one curve, and for each of several
 FEWEST_CLUSTERS, MOST_CLUSTERS = 50, 250
