@@ -66,4 +66,4 @@ case when {{ distribution.supports(x) }} then {{ distribution.measure(x) }} end
 
 {# Whether the scalar macro's row has a field. It is settled when the call is bound. #}
 {% macro is_given(name) %}typeof(given) = typeof(coalesce(given, struct_pack({{ name | identifier }} := null))){% endmacro %}
-{% macro if_all(tests, term) %}if({{ tests | commas(" and ") }}, {{ term }}, 0){% endmacro %}
+{% macro if_all(tests, then, otherwise) %}if({{ tests | commas(" and ") }}, {{ then }}, {{ otherwise }}){% endmacro %}

@@ -26,17 +26,8 @@ coalesce({{ found }}, {% if x %}case when {{ x }} is not null then 0 end{% else 
    words            the sets of categories, 32 bits an item
    missing_passes   1 if a missing value gets the answer yes
    yes, no          the next split, or minus the number of a leaf #}
-{% macro walk(inputs, numbers, roots, depth, input_of, cuts, words, missing_passes, yes, no) -%}
-{% set names = {
-    "__nb_inputs": engine.list(inputs),
-    "__nb_input_of": engine.integers(input_of),
-    "__nb_cuts": engine.doubles(cuts),
-    "__nb_words": engine.integers(words),
-    "__nb_missing_passes": engine.integers(missing_passes),
-    "__nb_yes": engine.integers(yes),
-    "__nb_no": engine.integers(no),
-} %}
-{{ engine.let(names, engine.walk(engine.integers(roots), depth | integer, next_node(numbers))) }}
+{% macro walk(inputs, numbers, roots, depth, lists) -%}
+{{ engine.let(dict(__nb_inputs=inputs, **lists), engine.walk(roots, depth | integer, next_node(numbers))) }}
 {%- endmacro %}
 
 {% macro next_node(numbers) -%}

@@ -19,6 +19,7 @@ select {{ engine.unzip(words("value") + numbered("score", lists | length), [keys
 {{ table }}.value = {{ value }}{% if fold %} and {{ table }}.fold = {{ fold }}{% endif %}
 {%- endmacro %}
 
+{% macro zipped(lists) %}list_zip({{ lists | commas }}){% endmacro %}
 {% macro score_in(table, number) %}{{ table }}.score_{{ number | integer }}{% endmacro %}
 
 {% macro if_present(value, then) %}case when {{ value }} is not null then {{ then }} end{% endmacro %}

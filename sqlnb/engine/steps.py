@@ -26,6 +26,7 @@ FIRST_STEPS = (
     "derived",
     "feature_values",
     "part_names",
+    "tree_inputs",
     "combinations",
     "feature_keys",
     "first_looks",

@@ -128,18 +128,18 @@ class Expressions(Readings):
             return lambda x: self._feature.from_one(code(self.name_of(column, x)))
         return partial(self.engine.position, self.keys(column, values))
 
-    def unless_left_out(self, feature: Feature, term: Sql) -> Sql:
+    def unless_left_out(self, feature: Feature, place: Sql, nowhere: Sql) -> Sql:
         """A field that a struct lacks reads as NULL, but is no evidence even where NULL is."""
         parts = specs.parts_of(feature)
         if not self.steps.is_expression or not any(
             getattr(p, "missing_is_value", False) for p in parts
         ):
-            return term
+            return place
         names = self.structure.sources(feature)
         tests = [
             self.steps.define("readings", "given", self._feature.is_given(name)) for name in names
         ]
-        return self._feature.if_all(tests, term)
+        return self._feature.if_all(tests, place, nowhere)
 
     def measure(self, feature: specs.Numeric) -> Sql:
         """The number whose moments a distribution counts; NULL outside its support."""

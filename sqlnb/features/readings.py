@@ -147,11 +147,14 @@ class Readings:
         """A reading to search the model's own values for, which need not be NULL if missing."""
         if not self._is_found_as_written(column) or self._family(column) not in (None, "text"):
             return self.reading(column)
-        text = self.written(column)
         with self.steps.about(column.name):
-            if not self.steps.has(text):  # a CASE that reads a field would copy its whole struct
-                text = self.steps.define("readings", "written", text)
-            return self.steps.define("cleaned", "key", self._read.clean_keeping_dictionary(text))
+            cleaned = self._read.clean_keeping_dictionary(self._written_apart(column))
+            return self.steps.define("cleaned", "key", cleaned)
+
+    def _written_apart(self, column: Column) -> Sql:
+        """`written`, for a CASE, which would copy the whole of a struct to read a field of it."""
+        text = self.written(column)
+        return text if self.steps.has(text) else self.steps.define("readings", "written", text)
 
     def _is_found_as_written(self, column: Column) -> bool:
         is_plain = column.type == "text" and column.cleaned and not column.rewrites
@@ -207,7 +210,7 @@ class Readings:
         return self.engine.doubles(list(map(number_named, names)))
 
     def _text(self, column: Column) -> Sql:
-        text = self.written(column)
+        text = self._written_apart(column)
         if self._is_few and self._family(column) == "text":
             name = self.steps.map(
                 "values_read", "texts", partial(self._category_name, column), text

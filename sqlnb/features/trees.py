@@ -97,17 +97,21 @@ class Leaves:
             bits = np.append(bits, sets.bits)
         bits = np.append(bits, np.zeros(-len(bits) % 32, dtype=bool))
         yes, no = forest.children + (forest.children >= 0)
+        engine, folded = self._read.engine, self._read.steps.folded
+        lists = {
+            "__nb_input_of": engine.integers(input_of),
+            "__nb_cuts": engine.doubles(cuts),
+            "__nb_words": engine.integers(np.packbits(bits, bitorder="little").view("<i4")),
+            "__nb_missing_passes": engine.integers(forest.splits["missing_passes"].to_numpy(int)),
+            "__nb_yes": engine.integers(yes),
+            "__nb_no": engine.integers(no),
+        }
         return self._sql.walk(
-            inputs=inputs,
+            inputs=self._read.steps.define("tree_inputs", "inputs", engine.list(inputs)),
             numbers=numbers,
-            roots=forest.roots + (forest.roots >= 0),
+            roots=folded(engine.integers(forest.roots + (forest.roots >= 0))),
             depth=len(forest.levels),
-            input_of=input_of,
-            cuts=cuts,
-            words=np.packbits(bits, bitorder="little").view("<i4"),
-            missing_passes=forest.splits["missing_passes"].to_numpy(int),
-            yes=yes,
-            no=no,
+            lists={name: folded(items) for name, items in lists.items()},
         )
 
     def _sets(self) -> Iterator[_Sets]:

@@ -14,6 +14,7 @@ from sqlnb.features.expressions import Expressions
 from sqlnb.score.stacked import Stacked
 
 MOST_CELLS_PER_VALUE = 4  # an emptier grid takes more room than the names do
+MOST_PADDING = 50_000  # scores, in an expression, which builds its lists anew for each chunk
 
 
 class Axis(NamedTuple):
@@ -33,11 +34,17 @@ class Grids:
         return axis
 
     def of(self, cross: specs.Cross, table: Stacked) -> tuple[Stacked, Sql] | None:
-        """The table with a row for each cell, and a row's place in it. None if it is too sparse."""
+        """The table with a row for each cell, and a row's place in it. None if names do better."""
+        steps = self._read.steps
+        if not (steps.has_constants or steps.is_expression):
+            return None
         places, distinct = zip(*(table.parts or factorized(table.values, len(cross.parts))))
         known = list(map(self._known, cross.parts, distinct))
         sizes = [len(values) + 1 for values in known]
-        if math.prod(sizes) > MOST_CELLS_PER_VALUE * len(table.values):
+        most = MOST_CELLS_PER_VALUE * len(table.values)
+        if steps.is_expression:
+            most = min(most, len(table.values) + MOST_PADDING // table.scores.shape[-1])
+        if math.prod(sizes) > most:
             return None
         indices = [
             values.get_indexer(pd.Index(own, dtype=object))[at]

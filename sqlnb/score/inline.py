@@ -65,7 +65,7 @@ class Terms:
                     parts = self._counted(versions)
             for addends in parts:
                 for klass, term in addends.items():
-                    sums[klass].append(self.read.unless_left_out(feature, term))
+                    sums[klass].append(term)
         for klass, term in densities.gathered().items():
             sums[klass].append(term)
         return self.by_class("scores", "score", (total(terms, _PLUS) for terms in sums))
@@ -90,7 +90,8 @@ class Terms:
         [card] = self.cards
         leaves = np.vstack([term.scores[:-1] for term in card.terms if isinstance(term, Table)])
         scores, place_of_leaf = distinct_rows(leaves)
-        found = self.engine.items(self.engine.integers(place_of_leaf + 1), self.read.leaves.listed)
+        all_places = self.steps.folded(self.engine.integers(place_of_leaf + 1))
+        found = self.engine.items(all_places, self.read.leaves.listed)
         places = self.steps.define("lookups", "places", found)
         addends = (self.engine.items(self.lookups.written(own), places) for own in scores.T)
         return self.by_class("scores", "score", map(self.engine.list_sum, addends))

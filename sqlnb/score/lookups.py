@@ -71,7 +71,7 @@ class Lookups:
             return self._listed(table, read.place(feature, table.values, unseen, nowhere))
         if isinstance(feature, specs.Categorical):
             return self._listed(table, self._grids.axis(feature, table.values).place)
-        if self._steps.has_constants and (grid := self._grids.of(feature, table)):
+        if grid := self._grids.of(feature, table):
             return self._listed(*grid)
         return self._listed(table, read.place(feature, table.values, nowhere))
 
@@ -124,14 +124,20 @@ class Lookups:
         lists = list(columns.values())
         if self._fold is not None:
             place = self._sql.place_in(self._fold, table.nowhere, place)
+        place = self._read.unless_left_out(table.feature, place, Sql(table.nowhere))
         if steps.has_constants and (len(lists) > 2 or np.size(lists) >= FEWEST_CONSTANTS):
-            term = steps.define("terms", "term", steps["terms"].constants.table(lists)(place))
-            if len(lists) == 1:
-                return dict.fromkeys(columns, term)
-            return {k: Sql(f"{term}[{number}]") for number, k in enumerate(columns, 1)}
-        if len(lists) > 1 and not steps.has(place):
-            place = steps.define("places", "place", place)
-        return {k: self._engine.item(self.written(own), place) for k, own in columns.items()}
+            term = steps["terms"].constants.table(lists)(place)
+        elif steps.is_expression and len(lists) > 2 and np.size(lists) <= MOST_WRITTEN:
+            rows = self._sql.zipped(list(map(self._engine.doubles, lists)))
+            term = self._engine.item(steps.folded(rows), place)
+        else:
+            if len(lists) > 1 and not steps.has(place):
+                place = steps.define("places", "place", place)
+            return {k: self._engine.item(self.written(own), place) for k, own in columns.items()}
+        term = steps.define("terms", "term", term)
+        if len(lists) == 1:
+            return dict.fromkeys(columns, term)
+        return {k: Sql(f"{term}[{number}]") for number, k in enumerate(columns, 1)}
 
     def _found(self, step: str, addends: Addends) -> Addends:
         define = self._steps.define
