@@ -29,7 +29,7 @@ from sqlnb.sources.postgres import PostgresQuery
 PREVIEW_ROWS = 20
 
 
-class Output:
+class Printer:
     def __init__(self, databases: list[Path], as_json: bool) -> None:
         self.as_json = as_json
         self._databases = databases  # which no result may overwrite

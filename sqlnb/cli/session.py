@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from sqlnb.cli.output import Output
+from sqlnb.cli.output import Printer
 from sqlnb.cli.signals import stopping_promptly
 from sqlnb.engine.database import explained, opened, scratch, write_through
 from sqlnb.engine.execute import execute, tracer
@@ -46,7 +46,7 @@ class Session(ExitStack):
         self._resources = {name: options.pop(name) for name in _RESOURCES if name in options}
         if self._server and self._warehouse:
             raise OptionError("Give either --postgres or --warehouse, not both.")
-        self.out = Output([db, self._warehouse] if self._warehouse else [db], as_json)
+        self.out = Printer([db, self._warehouse] if self._warehouse else [db], as_json)
         self._shows_progress = sys.stderr.isatty() and not show_sql
         self.enter_context(stopping_promptly())
         remove_abandoned()

@@ -145,7 +145,10 @@ class Steps:
         return self.define(step, stem, alias)
 
     def folded(self, constant: Sql) -> Sql:
-        """A constant for use in a step. DuckDB would work it out for each chunk inside a lambda."""
+        """A constant for use in a step. DuckDB would work it out for each chunk inside a lambda.
+
+        Steps that may not join are those of one row, which can carry it as a column.
+        """
         if not self.is_expression:
             return constant if self.may_join else self.define("readings", "constant", constant)
         alias = Sql(f"{HELPER_PREFIX}constant_{len(self._folded) + 1}")

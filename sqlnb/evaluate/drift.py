@@ -13,7 +13,7 @@ from sqlnb.core.snapshot import Snapshot
 from sqlnb.count.scan import count
 from sqlnb.errors import DataError, notify
 from sqlnb.evaluate.intervals import ratio
-from sqlnb.evaluate.references import Counts, Reference, References
+from sqlnb.evaluate.references import Reference, References, Tallied
 from sqlnb.features.cuts import quantile_places
 from sqlnb.sources import Source
 
@@ -37,7 +37,7 @@ def drift(snapshot: Snapshot, source: Source) -> pd.DataFrame:
     tally = count(source, structure, None, labelled=False).tally()
     if not tally.rows:
         raise DataError(f"There are no rows in {source.header.description}, and so no drift.")
-    counts = Counts(tally)
+    counts = Tallied(tally)
     rows = []
     for name, old in known.items():
         has_value = counts.of(presence[name] if presence[name] in unsure else features[name])

@@ -12,6 +12,7 @@ from sqlnb.methods import method_of
 NOTABLE_SHARE = 0.05
 LEAST_ROWS_FOR_GIVEAWAY = 30
 NEGLIGIBLE_LOSS = 0.001  # as a share of the baseline's
+WORSE_THAN_NO_MODEL = "The probabilities are worse than no model's"
 
 
 def worse_than_no_model(loss: float, baseline: float, margin: float, caveat: str) -> list[str]:
@@ -19,7 +20,7 @@ def worse_than_no_model(loss: float, baseline: float, margin: float, caveat: str
     if loss <= baseline * (1 + NEGLIGIBLE_LOSS) + margin:
         return []
     losses = f"log loss {loss:.4g} against {baseline:.4g}"
-    return [f"The probabilities are worse than no model's ({losses}). {caveat}".strip()]
+    return [f"{WORSE_THAN_NO_MODEL} ({losses}). {caveat}".strip()]
 
 
 def unknown_labels(labels: list[str], share: float) -> list[str]:

@@ -43,7 +43,7 @@ class Reference:
         return float((left_out + self.counts[self.counts == least].sum()) / max(self.present, 1))
 
 
-class Counts:
+class Tallied:
     """A tally, from which to draw the reference of any of its features."""
 
     def __init__(self, tally: Tally) -> None:
@@ -124,8 +124,8 @@ class References:
         return counted
 
     @cached_property
-    def _counts(self) -> Counts:
-        return Counts(self.snapshot.tally)
+    def _counts(self) -> Tallied:
+        return Tallied(self.snapshot.tally)
 
 
 def _detail(feature: specs.Feature) -> tuple[int, int]:

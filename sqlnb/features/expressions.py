@@ -113,7 +113,7 @@ class Expressions(Readings):
     def _quickest_finder(
         self, column: Column, values: Collection[str], longest_enum: int
     ) -> Callable[[Sql], Sql]:
-        """`finder`, for the step "positions"."""
+        """`finder`, for the step "positions". Its constants hold a table that is quick to plan."""
         constants = self.steps["positions"].constants
         if self.steps.has_constants and column.type == "text" and len(values) > longest_enum:
             return constants.finder(values, "varchar")

@@ -56,8 +56,7 @@ class Terms:
         sums = [[self.intercept(klass)] if has_intercept else [] for klass in self.classes]
         densities = Densities(self.read, self.number, is_relative=self.is_relative)
         for versions in list(_by_feature(self.cards))[part]:
-            feature = versions[0].feature
-            with self.steps.about(feature.name):
+            with self.steps.about(versions[0].feature.name):
                 if isinstance(versions[0], Density):
                     parts = [densities.addends(versions)]
                     self.addends[versions[0]] = parts[0]

@@ -34,7 +34,7 @@ GRAINS: tuple[Grain, ...] = ("whole", "fine", "medium", "coarse", "halved")
 FIRST_ROUND: dict[Grain, float] = {"coarse": 1.2, "whole": 0.5, "medium": 0.25, "fine": 0.05}
 
 
-class Judged(NamedTuple):
+class Contender(NamedTuple):
     gain: float  # as estimated, less half of its cost
     candidate: Candidate
     term: Term
@@ -82,7 +82,7 @@ class Search:
         origins |= self.chosen
         self.chosen = {term: origins[term] for term in regression.terms if term in origins}
 
-    def _worth_comparing(self, candidates: list[Candidate]) -> Iterator[Judged]:
+    def _worth_comparing(self, candidates: list[Candidate]) -> Iterator[Contender]:
         is_large = len(self.rows.labels) * self.rows.classes >= THREADS_FROM
         results = (map_in_threads if is_large else map)(self._judge, candidates)
         for candidate, judged in zip(candidates, results):
@@ -91,7 +91,7 @@ class Search:
             if judged and judged.gain > self.regression.entry / 8:
                 yield judged
 
-    def _judge(self, candidate: Candidate) -> Judged | None:
+    def _judge(self, candidate: Candidate) -> Contender | None:
         parts = [self.columns[column][grain] for column, grain in candidate]
         most = min(self.most_scores / 3 / self.rows.classes, len(self.rows.labels) / 2)
         if (view := combined(parts, most)) is None:
@@ -103,7 +103,7 @@ class Search:
         for term in self.rows.terms(view, *smoothings):
             gain = self.regression.estimated_gain(term) - self.regression.cost(term) / 2
             if term.scores <= self.most_scores / 3 and (best is None or gain > best.gain):
-                best = Judged(gain, candidate, term)
+                best = Contender(gain, candidate, term)
         return best
 
     def _pairs(self, grain: Grain) -> list[Candidate]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlnb.evaluate.measures import Measures
+from sqlnb.evaluate.notices import WORSE_THAN_NO_MODEL
 from sqlnb.present.numbers import decimal, interval, percent
 from sqlnb.present.report.decisions import gains
 
@@ -48,7 +49,9 @@ def _reservation(result: Measures, joiner: str = "but") -> str:
     """What is clearly wrong with the probabilities, if anything is."""
     slope, intercept = (result.intervals[f"calibration_{name}"] for name in ("slope", "intercept"))
     faults = {
-        "worse than no model’s": any("worse than no model" in notice for notice in result.notices),
+        "worse than no model’s": any(
+            text.startswith(WORSE_THAN_NO_MODEL) for text in result.notices
+        ),
         "too extreme": slope[1] < 0.8,
         "too high": intercept[1] < -0.3,
         "too low": intercept[0] > 0.3,

@@ -58,30 +58,34 @@ def test_hive_partitions_become_columns(read, save, put, tmp_path):
     assert read(tmp_path / "lake") == read(tmp_path / "lake/**/*.parquet") == expected
 
 
+@pytest.fixture
+def sorted_lake(con, save, tmp_path, monkeypatch):
+    def made(files, block_rows):
+        monkeypatch.setattr(parquet, "_BLOCK_ROWS", block_rows)
+        size = 20_000 // files
+        for n in range(files):
+            save(f"from range({n * size}, {(n + 1) * size}) t(n)", f"part={n}/it's [1].parquet")
+        return read_files(con, tmp_path)
+
+    return made
+
+
 @pytest.mark.parametrize("block_rows", [100, 100_000])
 @pytest.mark.parametrize("files", [1, 10])
-def test_a_sample_spans_sorted_data(con, save, tmp_path, monkeypatch, files, block_rows):
-    monkeypatch.setattr(parquet, "_BLOCK_ROWS", block_rows)
-    size = 20_000 // files
-    for n in range(files):
-        save(f"from range({n * size}, {(n + 1) * size}) t(n)", f"part={n}/it's [1].parquet")
-    table = read_files(con, tmp_path)
+def test_a_sample_spans_sorted_data(sorted_lake, files, block_rows):
+    table = sorted_lake(files, block_rows)
     sample = table.draw(400)
     rows = sample.fetchall()
     assert table.size == 20_000 and 340 <= len(rows) <= 460
     assert (sample.columns, sample.types) == (table.relation.columns, table.relation.types)
     assert {n // 1000 for n, _ in rows} == set(range(20))
-    assert all(part == n // size for n, part in rows)
+    assert all(part == n * files // 20_000 for n, part in rows)
 
 
 @pytest.mark.parametrize("block_rows", [100, 500])
 @pytest.mark.parametrize("files", [1, 10])
-def test_a_glance_is_a_part_of_the_sample(con, save, tmp_path, monkeypatch, files, block_rows):
-    monkeypatch.setattr(parquet, "_BLOCK_ROWS", block_rows)
-    size = 20_000 // files
-    for n in range(files):
-        save(f"from range({n * size}, {(n + 1) * size}) t(n)", f"part={n}/a.parquet")
-    table = read_files(con, tmp_path)
+def test_a_glance_is_a_part_of_the_sample(sorted_lake, files, block_rows):
+    table = sorted_lake(files, block_rows)
     glance, sample = (set(draw(2_000).fetchall()) for draw in (table.glance, table.draw))
     assert 200 < len(glance) < 500 and len(glance - sample) < 0.1 * len(glance)
     assert {n // 4_000 for n, _ in glance} == set(range(5))
