@@ -49,7 +49,8 @@ def readings_of(findings: Findings) -> dict[str, np.ndarray]:
     if not findings.given:
         return {}
     known = tuple(findings.structure.column[name] for name in findings.given)
-    structure = replace(findings.structure, columns=known, features=())
+    derived = tuple(x for x in findings.structure.derived if findings.given.keys() >= {*x.sources})
+    structure = replace(findings.structure, columns=known, derived=derived, features=())
     source = _source(findings.frame()[list(findings.given)])
     check_readable(source, structure)
     return preview(source, structure, None, True, labelled=False).readings

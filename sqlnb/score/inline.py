@@ -50,7 +50,7 @@ class Terms:
 
         An average's intercept is added later, to its logarithm.
         """
-        if not self.read.structure.forest.is_small:
+        if self.cards[0].terms and not self.read.structure.forest.is_small:
             return self._forest_scores()
         has_intercept = part.start == 0 and self.cards[0].link != "average"
         sums = [[self.intercept(klass)] if has_intercept else [] for klass in self.classes]

@@ -85,7 +85,9 @@ def test_a_whole_row_is_scored_as_predict_scores_it(options):
     pd.testing.assert_frame_equal(pd.DataFrame(list(map(dict, cases))), wanted, check_dtype=False)
 
 
-def test_in_a_tree_an_absent_column_goes_both_ways():
+@pytest.mark.parametrize("most_nested", [100, 0], ids=["written out", "walked"])
+def test_in_a_tree_an_absent_column_goes_both_ways(most_nested, monkeypatch):
+    monkeypatch.setattr("sqlnb.core.forest.MOST_NESTED_SPLITS", most_nested)
     cells = {("p", "p", "A"): 30, ("p", "q", "B"): 10, ("q", "p", "C"): 30, ("q", "q", "C"): 30}
     rows = pd.DataFrame([cell for cell, n in cells.items() for _ in range(n)], columns=list("aby"))
     model = sqlnb.fit(rows, "y", method="tree")
@@ -95,6 +97,16 @@ def test_in_a_tree_an_absent_column_goes_both_ways():
     assert model.next_questions({"a": "q"}).to_numpy().tolist() == [["b", 0]]
     [[_, bits]] = model.next_questions({"a": "p"}).to_numpy()
     assert bits == pytest.approx(stats.entropy([3, 1], base=2))
+
+
+def test_an_odd_finding_is_noticed_where_a_date_is_absent():
+    random = np.random.default_rng(0)
+    days, x = pd.date_range("2020-01-01", periods=1_000), random.normal(size=1_000)
+    rows = pd.DataFrame({"day": days, "x": x, "y": (days.dayofweek > 4) | (x > 1)})
+    model = sqlnb.fit(rows, "y")
+    assert model.snapshot.structure.derived
+    with pytest.warns(sqlnb.Notice, match='"x"'):
+        assert model.predict_one({"x": 880})["prediction"]
 
 
 def test_expected_information_is_mutual_information_given_the_findings(clinic):
