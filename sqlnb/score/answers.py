@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from statistics import NormalDist
 from typing import Any
 
@@ -65,11 +66,18 @@ def examples(column: Column, feature: specs.Feature, names: Iterable[str]) -> li
         case specs.Binned(cuts=cuts, spike=spike):
             known |= zip(feature.values, [*_within(cuts, spike), *[spike] * (spike is not None)])
         case specs.Grouped(groups=groups):
-            known[specs.OTHER] = specs.OTHER if column.type == "text" else np.pi
+            known[specs.OTHER] = _ungrouped(column, groups)
             known |= zip(feature.values, (value_named(column, group[0]) for group in groups))
         case specs.Tags():
             return [[name] for name in names]
     return [known[name] if name in known else value_named(column, name) for name in names]
+
+
+def _ungrouped(column: Column, groups: Iterable[Iterable[str]]) -> Any:
+    """A value that is in none of some groups."""
+    if column.type == "boolean":
+        return 0.0 if "true" in chain.from_iterable(groups) else 1.0
+    return specs.OTHER if column.type == "text" else np.pi
 
 
 def value_named(column: Column, name: str) -> Any:

@@ -10,6 +10,8 @@ import pytest
 from scipy import integrate, stats
 
 import sqlnb
+from sqlnb.core import specs
+from sqlnb.score.answers import examples
 from tests.helpers import EVERY_KIND, PENGUINS, assert_close, crossed, mixed
 
 CLINIC = pd.DataFrame(
@@ -107,6 +109,12 @@ def test_an_odd_finding_is_noticed_where_a_date_is_absent():
     assert model.snapshot.structure.derived
     with pytest.warns(sqlnb.Notice, match='"x"'):
         assert model.predict_one({"x": 880})["prediction"]
+
+
+@pytest.mark.parametrize(("grouped", "other"), [("true", 0), ("false", 1)])
+def test_the_other_answer_to_a_grouped_boolean_is_its_opposite(grouped, other):
+    feature = specs.Grouped("flag", "flag", groups=((grouped,),))
+    assert examples(specs.Column("flag", "boolean"), feature, feature.values) == [1 - other, other]
 
 
 def test_expected_information_is_mutual_information_given_the_findings(clinic):
