@@ -20,6 +20,7 @@ from sqlnb.sources import RelationSource, Source
 
 SAMPLE_ROWS = 10_000  # a source of up to five times as many is taken whole
 SAMPLE_CELLS = 500_000  # fewer rows are taken from a wide table
+FEWEST_GLANCED = 20
 STRUCTURE_ROWS, STRUCTURE_CELLS = 50_000, 5_000_000  # the same, for learning from the labels
 
 
@@ -127,7 +128,10 @@ def sample_for(
     roles = {column.name: "which the model reads" for column in structure.columns} | roles
     names = [source.header.find(*role).name for role in roles.items()]
     sample, complete = take_sample(source, names, glance=glance)
-    return preview(sample, structure, weight, complete)
+    seen = preview(sample, structure, weight, complete)
+    if glance and not complete and len(seen.labels) < FEWEST_GLANCED:  # the labels are elsewhere
+        return sample_for(source, structure, weight, glance=False)
+    return seen
 
 
 def preview(

@@ -15,7 +15,7 @@ from tests.helpers import PENGUINS
 
 # These run nothing but a query that has been shown, or no query at all.
 HARMLESS = {
-    *("fetchall", "fetchnumpy", "df", "iter_rows", "sql_query"),
+    *("fetchall", "fetchnumpy", "df", "to_arrow_table", "iter_rows", "sql_query"),
     *("cursor", "close", "register", "unregister", "from_df", "from_arrow", "query_progress"),
     *("extract_statements", "get_table_names", "list_filesystems"),
 }

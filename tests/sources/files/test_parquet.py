@@ -91,6 +91,14 @@ def test_a_glance_is_a_part_of_the_sample(sorted_lake, files, block_rows):
     assert {n // 4_000 for n, _ in glance} == set(range(5))
 
 
+def test_labels_that_a_glance_misses_are_still_sampled(save, monkeypatch):
+    monkeypatch.setattr(parquet, "_BLOCK_ROWS", 2_000)
+    columns = "nullif(range % 4, 0) as x, if(range < 3000, range % 2, null) as y"
+    path = save(f"select {columns} from range(100000)", "a.parquet")
+    result = sqlnb.fit(path, "y", method="naive").evaluate(path)
+    assert result.missing_share == pytest.approx(0.25, abs=0.07)
+
+
 def test_a_file_sorted_by_store_keeps_its_best_column(save):
     path = save(
         "select 's' || range // 20 as store, (range // 20) % 2 as y from range(400000)", "a.parquet"
