@@ -8,7 +8,7 @@
 grouped_{{ number | integer }} as (
     select {{ (by_class + batch.keys) | commas }},
 {% if classes %}
-           [{% for _ in classes %}count_if({{ class_place }} = {{ loop.index | integer }})::bigint{% if not loop.last %}, {% endif %}{% endfor %}] as by_class
+           [{% for _ in classes %}{% set is_own %}{{ class_place }} = {{ loop.index | integer }}{% endset %}{{ engine.count_if(is_own) }}{% if not loop.last %}, {% endif %}{% endfor %}] as by_class
 {% else %}
            {{ shared.totals() }}
 {% endif %}

@@ -91,7 +91,7 @@ class Expressions(Readings):
             return self.place(feature, values, last)
         text = self.written(column)
         filled = self._feature.filled(text, _NO_TEXT)
-        if self._is_hashed(column, values):
+        if self._is_hashed(column, values):  # "" takes the code 0, and no filled text is empty
             found = enums.coder(self.steps, ["", *values, _NO_TEXT])(filled)
         else:
             found = self.engine.position(self.engine.strings([*values, _NO_TEXT]), filled)
